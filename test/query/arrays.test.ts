@@ -42,6 +42,24 @@ test.each(Object.entries(ELEMENTS))('random arrays of %s behave as DuckDB has th
   await compare('SELECT id, e FROM t LEFT JOIN LATERAL unnest(a) u(e) ON true');
 });
 
+test('rows are repeated across pages, from arrays with and without a dictionary', async () => {
+  const setup = `CREATE TABLE t AS SELECT i::INT AS id, (i % 4 - 1)::INT AS copies,
+    string_split(nullif(repeat('k' || i % 3 || ' ', (i % 5)::INT), ''), ' ') AS few,
+    string_split('a word that is longer than a vector ' || chr(1 + (i % 4)::INT) || i, ' ')[1:(i % 10)::INT] AS many
+    FROM generate_series(1, 30000) g (i)`;
+  const db = await temporaryDatabase(setup, { threads: 2 });
+  const oracle = await Oracle.open();
+  onTestFinished(() => oracle.close());
+  await oracle.run(setup);
+  for (const sql of [
+    'SELECT e, count(*), sum(id) FROM t, unnest(few) u (e) GROUP BY e',
+    'SELECT count(*), count(DISTINCT e), min(e), sum(id * length(e)) FROM t LEFT JOIN unnest(many) u (e) ON true',
+    'SELECT count(*), count(e), sum(id) FROM t LEFT JOIN unnest(few) u (e) ON true WHERE id % 7 > 0',
+    'SELECT id, count(*), sum(n) FROM t, generate_series(1, copies * 70000) g (n) WHERE id < 5 GROUP BY id',
+  ])
+    expectSameRows(await db.query(sql), await oracle.rows(sql), sql);
+});
+
 test('bytes are counted, cut, joined and spelled as bytes', async () => {
   const db = await temporaryDatabase(`CREATE TABLE t (b BYTEA); INSERT INTO t VALUES ('\\x00ff80c3a9')`);
   const { rows } = await db.query(`SELECT length(b) AS n, octet_length(b) AS octets, md5(b) AS digest,

@@ -26,6 +26,8 @@ const near = (...powers) =>
     .tuple(oneOf(...powers), oneOf(0n, 1n, 2n), fc.boolean())
     .map(([power, less, isNegative]) => exact(isNegative ? less - 2n ** power : 2n ** power - 1n - less));
 
+const textOf = (...units) => fc.string({ unit: oneOf(...units), maxLength: 40, size: 'max' });
+
 /** Each has a column, whose id is its place here. */
 const KINDS = {
   int: [INT, fc.oneof(small, small, near(31n))],
@@ -42,7 +44,10 @@ const KINDS = {
     DOUBLE,
     oneOf(0, -0, 0.5, -0.5, 0.49999999999999994, 2.5, -3.5, 9, 2 ** 52 + 1, 1e308, NaN, Infinity, -Infinity),
   ],
-  text: [TEXT, fc.string({ unit: oneOf('a', 'a', 'é', '😀'), maxLength: 10 })],
+  text: [
+    TEXT,
+    fc.oneof(textOf('a', 'a', 'é', '😀', ' ', 'ΐ', 'Σ'), textOf('a', 'a', 'Z', 'z', '@', '[', ' ', '\x01', '\x04')),
+  ],
   time: [
     TIMESTAMP,
     fc
@@ -64,6 +69,7 @@ function call(name, ...args) {
 const made = (make, ...parts) => fc.tuple(...parts).map((values) => make(...values));
 const texts = (...values) => oneOf(...values.map((value) => constant(value, TEXT)));
 const places = fc.integer({ min: -2, max: 4 }).map((n) => constant(n, INT));
+const separators = texts('', 'a', 'aa', ' ', 'é', 'a😀', '\x01', 'a a');
 const units = texts(...DATE_FIELDS.keys());
 const periods = texts(...[...DATE_FIELDS.keys()].filter((name) => DATE_FIELDS.get(name).truncate));
 const ROUNDERS = ['round', 'trunc', 'floor', 'ceil'];
@@ -127,7 +133,7 @@ function trees(depth) {
       big,
       quotients(INT, '.cast'),
       made(call, oneOf('length', 'octet_length'), text),
-      made(call, oneOf('starts_with'), text, text),
+      made(call, oneOf('starts_with', 'ends_with', 'contains', 'strpos'), text, fc.oneof(text, separators)),
     ],
     big: [...integer(big), int, made(typed, oneOf(BIGINT), oneOf('operand.abs', 'operand.negate'), int)],
     money: [
@@ -147,9 +153,19 @@ function trees(depth) {
       ),
     ],
     text: [
-      made(call, oneOf('left', 'substring'), text, places),
-      made(call, oneOf('substring'), text, places, places),
-      made(call, oneOf('upper', 'lower'), text),
+      made(call, oneOf('left', 'right', 'substring'), text, fc.oneof(places, int)),
+      made(call, oneOf('substring'), text, fc.oneof(places, int), fc.oneof(places, int)),
+      made(call, oneOf('upper', 'lower', 'btrim'), text),
+      made(call, oneOf('btrim', 'ltrim', 'rtrim'), text, separators),
+      made(call, oneOf('textcat', 'concat'), text, text, separators),
+      made(call, oneOf('replace'), text, separators, separators),
+      made(call, oneOf('split_part'), text, separators, places),
+      made(
+        (name, ...args) => call('array_to_string', call(name, ...args), constant('|', TEXT)),
+        oneOf('string_split', 'string_to_array'),
+        text,
+        separators,
+      ),
       made(call, oneOf('to_char'), time, texts('YYYY-MM', 'Dy "HH" IW', 'DD am', 'MM MI')),
     ],
     time: [made(call, oneOf('date_trunc'), periods, time)],

@@ -4,16 +4,19 @@ import { BitloomError } from '../errors.js';
 import { CHARACTER_COST, requireRoom, spend } from '../threads/work-meter.js';
 
 /** In UTF-16 units, for the functions whose result can be far longer than their arguments. */
-const MAX_TEXT_LENGTH = 1 << 26;
+export const MAX_TEXT_LENGTH = 1 << 26;
 /** A shorter value is charged to the memory limit only with the rest of its column. */
 const SHORTEST_CHARGED = 1 << 18;
 /** Once as a string, and once as UTF-8. */
 const BYTES_PER_CHARACTER = 2;
 
+export function textTooLong(): BitloomError {
+  return new BitloomError('limit', `a computed text value would be longer than ${MAX_TEXT_LENGTH} characters`);
+}
+
 /** Call this before building text of this length. `added` is how much of it has not been announced before. */
 export function checkTextLength(length: number, added = length): void {
-  if (length > MAX_TEXT_LENGTH)
-    throw new BitloomError('limit', `a computed text value would be longer than ${MAX_TEXT_LENGTH} characters`);
+  if (length > MAX_TEXT_LENGTH) throw textTooLong();
   if (length >= SHORTEST_CHARGED) requireRoom(length * BYTES_PER_CHARACTER);
   spend(Math.max(added, 0) * CHARACTER_COST);
 }

@@ -5,10 +5,10 @@ import { dataViewOf, decodeText } from '../bytes.js';
 import { SAFE_DIGITS } from '../text/numbers.js';
 import { decodeElement, encodeElement, FLOAT_DIGITS, NO_DIGITS } from '../values/array-values.js';
 import { isExact, isFloat, isString, type SqlType, TEXT } from '../values/types.js';
+import { countElements, decodeStrings } from './decode-elements.js';
 import {
   type Elements,
   END,
-  ESCAPE_BYTE,
   encodeIntegerElements,
   encodeStrings,
   MARK_BYTES,
@@ -18,7 +18,7 @@ import {
 } from './encode-elements.js';
 import { type BytesVector, type Vector, valueAt } from './vector.js';
 import { VectorBuilder } from './vector-builder.js';
-import { gatherNumbers, plainBytes } from './vector-ops.js';
+import { allocateNew, gatherNumbers, plainBytes } from './vector-ops.js';
 
 /** Row i has the items from `offsets[i]` up to `offsets[i + 1]`. Those of a NULL row mean nothing. */
 export interface Lists {
@@ -45,77 +45,35 @@ function encodeElements(items: Vector, type: SqlType): Elements {
   return builder.finish() as BytesVector;
 }
 
-function textBytes({ offsets, length }: BytesVector): number {
-  return offsets[length] - offsets[0];
+/** A list has no first subscript, so that is dropped. The offsets start at 0, and a NULL row has no items. */
+export function listsFromArrays(vector: Vector, element: SqlType, allocate = allocateNew): Lists {
+  const arrays = plainBytes(vector);
+  const { length, nulls } = arrays;
+  const offsets = countElements(arrays, allocate);
+  const items = isString(element) ? decodeStrings(arrays, offsets, allocate) : readNumbers(arrays, offsets, element);
+  return { length, nulls, offsets, items };
 }
 
-/** A list has no first subscript, so that is dropped. The offsets start at 0, and a NULL row has no items. */
-export function listsFromArrays(vector: Vector, element: SqlType): Lists {
-  const arrays = plainBytes(vector);
-  const { length, nulls, bytes } = arrays;
-  const offsets = countElements(arrays);
-  const count = offsets[length];
-  const reader = isString(element)
-    ? stringReader(arrays, count)
-    : isFloat(element)
-      ? floatReader(bytes, count)
-      : exactReader(bytes, count, element);
-  let itemNulls: Uint8Array | null = null;
+function readNumbers({ length, offsets, bytes }: BytesVector, before: Int32Array, type: SqlType): Vector {
+  const count = before[length];
+  const reader = isFloat(type) ? floatReader(bytes, count) : exactReader(bytes, count, type);
+  let nulls: Uint8Array | null = null;
   for (let row = 0; row < length; row++) {
-    for (let item = offsets[row], at = arrays.offsets[row]; item < offsets[row + 1]; item++) {
+    for (let item = before[row], at = offsets[row]; item < before[row + 1]; item++) {
       if (bytes[at] === NULL_START) {
-        itemNulls ??= new Uint8Array(count);
-        itemNulls[item] = 1;
+        nulls ??= new Uint8Array(count);
+        nulls[item] = 1;
       }
       at = reader.read(at);
     }
   }
-  return { length, nulls, offsets, items: { ...reader.finish(), nulls: itemNulls } };
-}
-
-function countElements({ length, nulls, offsets, bytes }: BytesVector): Int32Array {
-  const counts = new Int32Array(length + 1);
-  const view = dataViewOf(bytes);
-  for (let row = 0, count = 0; row < length; counts[++row] = count) {
-    if (nulls !== null && nulls[row] !== 0) continue;
-    const end = offsets[row + 1];
-    let at = offsets[row];
-    for (; at + 4 <= end; at += 4) count += countEnds(view.getInt32(at, true));
-    for (; at < end; at++) count += +(bytes[at] === END);
-  }
-  return counts;
-}
-
-/** How many of a word's four bytes end an element. */
-function countEnds(word: number): number {
-  const zeroAtEnds = word ^ Math.imul(END, 0x0101_0101);
-  // Adding 0x7f carries into the top bit of each byte that is not zero. The product then sums those bits.
-  const others = (((zeroAtEnds & 0x7f7f_7f7f) + 0x7f7f_7f7f) | zeroAtEnds) & 0x8080_8080;
-  return 4 - (Math.imul(others >>> 7, 0x0101_0101) >>> 24);
+  return { ...reader.finish(), nulls };
 }
 
 interface ElementReader {
   /** Takes the element at `start`, and returns where the next would start. A NULL gives any value. */
   read(start: number): number;
   finish(): Vector;
-}
-
-function stringReader(arrays: BytesVector, count: number): ElementReader {
-  const from = arrays.bytes;
-  const offsets = new Int32Array(count + 1);
-  const bytes = new Uint8Array(textBytes(arrays) - MARK_BYTES * count);
-  let length = 0;
-  return {
-    read(start: number): number {
-      let at = start + 1;
-      let to = offsets[length];
-      for (let byte = from[at++]; byte !== END; byte = from[at++])
-        bytes[to++] = byte === ESCAPE_BYTE ? from[at++] - ZERO : byte;
-      offsets[++length] = to;
-      return at;
-    },
-    finish: () => ({ kind: 'bytes', length, nulls: null, offsets, bytes }),
-  };
 }
 
 /** The value of the four small hexadecimal digits in a big-endian word. */

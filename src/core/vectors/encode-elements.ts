@@ -2,9 +2,11 @@
 import { SAFE_DIGITS } from '../text/numbers.js';
 import { ELEMENT_END, ELEMENT_START, ESCAPE, NO_DIGITS, NULL_ELEMENT } from '../values/array-values.js';
 import { callKernel, filled } from '../wasm/arrays.js';
-import { writeCopy } from '../wasm/byte-kernels.js';
+import { type ByteSpan, writeCopy } from '../wasm/byte-kernels.js';
+import { LANES, laneBits } from '../wasm/byte-search.js';
 import { Kernel } from '../wasm/kernel.js';
 import { byItems, callInStretches, INTS } from '../wasm/number-kernels.js';
+import { i8x16, v128 } from '../wasm/simd.js';
 import { forRange, local, repeatWhile, store, type Variable, when } from '../wasm/statements.js';
 import { constant, type I32, load, select } from '../wasm/values.js';
 import { forEachByteStretch, isNullAt, spanAt } from './byte-stretches.js';
@@ -56,36 +58,50 @@ function writeElements(count: I32, nulls: I32, { first, ends, to }: Output, writ
   });
 }
 
-const countEscapes = new Kernel('countEscapes', ['i32', 'i32', 'i32'], 'i32', (count, offsets, text) => {
+/** How many of some text's bytes need an escape. */
+export const countEscapes = new Kernel('countEscapes', ['i32', 'i32'], 'i32', (text, length) => {
   const escapes = local(0);
-  forRange(load.i32(offsets), INTS.get(offsets, count), 1, (at) =>
-    escapes.set(escapes.add(load.u8(text.add(at)).le(ESCAPE_BYTE))),
-  );
+  forRange(0, length, LANES, (at) => {
+    const bytes = local(load.v128(text.add(at)));
+    const isMark = v128.andNot(i8x16.gtS(constant('v128', ESCAPE_BYTE + 1), bytes), bytes);
+    escapes.set(escapes.add(laneBits(isMark, local(length.sub(at))).popcnt()));
+  });
   return escapes;
 });
+
+/** Advances `to`. `escapes` may be 0 only if the value needs none. */
+function writeStringBody(value: ByteSpan, escapes: I32, to: Variable<I32>): void {
+  const copy = (): void => {
+    writeCopy(value, to);
+    to.set(to.add(value.length));
+  };
+  const copyEscaped = (): void =>
+    forRange(0, value.length, 1, (at) => {
+      const byte = local(load.u8(value.address.add(at)));
+      when(byte.le(ESCAPE_BYTE), () => {
+        put(to, ESCAPE_BYTE);
+        byte.set(byte.add(ZERO));
+      });
+      put(to, byte);
+    });
+  when(escapes, copyEscaped, copy);
+}
+
+/** As `writeStringBody`, between its marks. */
+export function writeStringElement(value: ByteSpan, escapes: I32, to: Variable<I32>): void {
+  put(to, START);
+  writeStringBody(value, escapes, to);
+  put(to, END);
+}
 
 const stringKernel = new Kernel(
   'encodeStrings',
   ['i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
   null,
   (count, offsets, text, nulls, escapes, first, ends, to) =>
-    writeElements(count, nulls, { first, ends, to }, (item) => {
-      const value = spanAt(offsets, text, item);
-      const copy = (): void => {
-        writeCopy(value, to);
-        to.set(to.add(value.length));
-      };
-      const copyEscaped = (): void =>
-        forRange(0, value.length, 1, (at) => {
-          const byte = local(load.u8(value.address.add(at)));
-          when(byte.le(ESCAPE_BYTE), () => {
-            put(to, ESCAPE_BYTE);
-            byte.set(byte.add(ZERO));
-          });
-          put(to, byte);
-        });
-      when(escapes, copyEscaped, copy);
-    }),
+    writeElements(count, nulls, { first, ends, to }, (item) =>
+      writeStringBody(spanAt(offsets, text, item), escapes, to),
+    ),
 );
 
 export function encodeStrings(strings: BytesVector): Elements {
@@ -97,11 +113,12 @@ export function encodeStrings(strings: BytesVector): Elements {
   forEachByteStretch(strings, ({ start, rows, addresses }) => {
     const count = rows.length;
     const first = offsets[start];
-    const escapes = callKernel(countEscapes, count, addresses[0], addresses[1]);
+    const textBytes = rows.offsets[count] - rows.offsets[0];
+    const escapes = callKernel(countEscapes, addresses[1] + rows.offsets[0], textBytes);
     allEscapes += escapes;
     checkVectorBytes(plainSize + allEscapes);
     bytes = withCapacity(bytes, plainSize + allEscapes);
-    const size = rows.offsets[count] - rows.offsets[0] + escapes + MARK_BYTES * count;
+    const size = textBytes + escapes + MARK_BYTES * count;
     const output = [offsets.subarray(start + 1, start + count + 1), bytes.subarray(first, first + size)].map(filled);
     callKernel(stringKernel, count, ...addresses, escapes, first, ...output);
   });

@@ -3,7 +3,7 @@ import { STREAMING_SHARE } from '../../core/memory/memory.js';
 import type { SqlType } from '../../core/values/types.js';
 import type { Batch } from '../../core/vectors/vector.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
-import { addedColumns, outputColumns } from '../logical/columns.js';
+import { outputColumns } from '../logical/columns.js';
 import type { Computed, Plan, Shared } from '../logical/plan.js';
 import { Lowering } from '../physical/lower.js';
 import {
@@ -18,7 +18,6 @@ import type { PlanSettings } from '../settings.js';
 import { runIndexAggregate } from './aggregate/index-aggregate.js';
 import { runAggregate } from './aggregate/plan-aggregate.js';
 import type { ExecuteOptions } from './execute.js';
-import { runExpand } from './expand.js';
 import { filesSpec } from './files/file-source.js';
 import { filtersThrough, type PushedFilter } from './join/filter-routing.js';
 import { openJoin } from './join/plan-join.js';
@@ -213,13 +212,17 @@ export class Executor {
         return [readRelation(await runSort(this, operator, pushed), operator.carried)];
       case 'fetch':
         return [await openFetch(this, operator)];
-      case 'window':
-      case 'expand': {
+      case 'window': {
         const passed = neededColumns(operator.inputs[0].plan, operator.needs);
-        const relation = await (operator.kind === 'window'
-          ? (await import('./window/plan-window.js')).runWindow(this, operator, passed)
-          : runExpand(this, operator, passed));
-        return [readRelation(relation, [...passed, ...addedColumns(operator.plan)])];
+        const relation = await (await import('./window/plan-window.js')).runWindow(this, operator, passed);
+        return [readRelation(relation, [...passed, operator.plan.column])];
+      }
+      case 'expand': {
+        const { column, element, over, keepsEmpty } = operator.plan;
+        const pipelines = await this.open(operator.inputs[0], []);
+        for (const pipeline of pipelines)
+          pipeline.add({ kind: 'expand', column, element, over: pipeline.resolve(over), keepsEmpty });
+        return pipelines;
       }
       case 'limit':
         return [await this.openLimit(operator)];

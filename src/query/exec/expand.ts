@@ -1,122 +1,151 @@
+// Repeats each row as often as a number says, or once for each element of an array, as `unnest` does.
+
 import { BitloomError } from '../../core/errors.js';
-import type { Task } from '../../core/threads/tasks.js';
-import { spend } from '../../core/threads/work-meter.js';
-import { decodeArray } from '../../core/values/array-values.js';
-import { elementType, INT, type SqlType } from '../../core/values/types.js';
-import { type NumberVector, type Vector, valueAt } from '../../core/vectors/vector.js';
-import { VectorBuilder } from '../../core/vectors/vector-builder.js';
-import { type Allocate, concatVectors, gatherBatch } from '../../core/vectors/vector-ops.js';
-import { layoutOfVector } from '../compile/layout.js';
+import { withDictionary } from '../../core/sorting/rank.js';
+import { INT, isString, type SqlType } from '../../core/values/types.js';
+import { type Lists, listsFromArrays } from '../../core/vectors/array-vectors.js';
+import { gatherVector } from '../../core/vectors/vector-ops.js';
+import { withKernelArrays } from '../../core/wasm/arrays.js';
+import { readInt128 } from '../../core/wasm/byte-kernels.js';
+import { currentMachine } from '../../core/wasm/machine.js';
+import { BYTES, INTS } from '../../core/wasm/number-kernels.js';
+import { local, repeatWhile, store, when } from '../../core/wasm/statements.js';
+import { type I32, load, select } from '../../core/wasm/values.js';
+import { PAGE_ROWS } from '../../segment/segment.js';
+import { writeExpr, writeHeld } from '../compile/expressions/write-expr.js';
+import { columnMap, type Frame, type FramePart, locate, selectFrameRows } from '../compile/frame.js';
+import { boundedLayout, layoutOfType, layoutOfVector, vectorOfNumbers } from '../compile/layout.js';
+import { Loop } from '../compile/loops/loop.js';
+import { type LoopWriter, STOPPED } from '../compile/loops/loop-writer.js';
+import { asInteger, orIfNull, unlessNull } from '../compile/loops/operand.js';
 import type { ColumnExpr } from '../expr/expr.js';
-import type { ExpandOperator } from '../physical/operators.js';
-import type { Executor } from './executor.js';
-import { Arenas } from './memory/arena.js';
-import { concatRelation, type Relation, relationOf } from './relation.js';
+import type { Repetition } from '../logical/plan.js';
+import type { Consumer, Workspace } from './pipeline/pipeline.js';
 
-const MAX_ROWS = 2 ** 31 - 1;
+/** `over` has just been computed, so its vector has the frame's rows and no others. */
+type ExpandSpec = Repetition & { readonly over: ColumnExpr };
 
-/** Nanoseconds to write one row, and to take one element from its array. */
-const COPY_COST = 10;
-const ELEMENT_COST = 200;
-/** For the cost of arrays, whose lengths are not known ahead. */
-const ASSUMED_ELEMENTS = 100;
+/** Of one row. Each has a number, which is an INT. */
+export const MAX_COPIES = 2 ** 31 - 1;
 
-/** The result has the `passed` columns of the input, then each copy's number, then its element if it has one. */
-export async function runExpand(
-  executor: Executor,
-  { plan, inputs: [input] }: ExpandOperator,
-  passed: readonly ColumnExpr[],
-): Promise<Relation> {
-  const exprs = [...passed, plan.over];
-  const pipelines = await executor.open(input, []);
-  const relation = await executor.collect(pipelines, exprs, input.plan, 'a set of rows');
-  const { scheduler } = executor;
-  const rowCost = plan.element
-    ? ELEMENT_COST * ASSUMED_ELEMENTS
-    : COPY_COST * Math.max(relation.layouts[passed.length].max, 1);
-  const request = { arena: scheduler.arena, relation, keepsEmpty: plan.keepsEmpty };
-  const [result] = await scheduler.runTasks(expandRows, [request], rowCost * relation.length);
-  return result;
-}
+/** The words of the array that the loop fills: where it stopped, and then three lists with an entry for each copy. */
+const CURSOR = { row: 0, copy: 1, rows: 2, numbers: 2 + PAGE_ROWS, items: 2 + 2 * PAGE_ROWS, words: 2 + 3 * PAGE_ROWS };
 
-interface ExpandRequest {
-  readonly arena: number;
-  readonly relation: Relation;
-  readonly keepsEmpty: boolean;
-}
+/** Passes the copies on a page at a time, as row numbers, so that neither they nor their values are ever all held. */
+export class Expander {
+  private readonly spec: ExpandSpec;
+  private readonly workspace: Workspace;
+  private readonly loop: Loop;
+  /** If the arrays have a table-wide dictionary, its entries are taken apart once. Otherwise each frame's arrays are. */
+  private readonly listsOfEntries: Lists | undefined;
+  private lists: Lists | undefined;
 
-/** Repeats each row as often as its last column says, or once for each element of it. */
-export const expandRows: Task<ExpandRequest, Relation> = {
-  name: 'query.expand',
-  run({ arena, relation, keepsEmpty }, context): Relation {
-    const allocate = context.local(Arenas).get(arena).allocator('a set of rows');
-    const { columns, length: inputRows } = concatRelation(relation, allocate);
-    const last = columns.length - 1;
-    const { type } = relation.layouts[last];
-    const element = elementType(type);
-    const counts = allocate(Int32Array, inputRows);
-    const elements = element && new ElementList(element, allocate);
-    let length = 0;
-    for (let row = 0; row < inputRows; row++) {
-      const over = valueAt(columns[last], row, type);
-      const count = elements ? elements.add(over as string | null, keepsEmpty) : Math.max(Number(over), 0);
-      length += Math.max(count, Number(keepsEmpty));
-      if (length > MAX_ROWS)
-        throw new BitloomError('limit', `a function of columns gives at most ${MAX_ROWS} rows in all`);
-      counts[row] = count;
+  constructor(spec: ExpandSpec, workspace: Workspace) {
+    const { column, element, over, keepsEmpty } = spec;
+    const { scope } = workspace;
+    const { dictionary, max } = scope.layoutOf(over);
+    this.spec = spec;
+    this.workspace = workspace;
+    this.listsOfEntries =
+      element && dictionary ? coded(listsFromArrays(dictionary, element.type), element.type) : undefined;
+    scope.define(column.id, boundedLayout(INT, keepsEmpty, 0, element || dictionary ? MAX_COPIES : max));
+    if (element) {
+      const known = this.listsOfEntries && layoutOfVector(this.listsOfEntries.items, element.type);
+      scope.define(element.id, { ...(known ?? layoutOfType(element.type, true)), nullable: true });
     }
-    const { rows, numbers } = numberCopies(counts, length, keepsEmpty, allocate);
-    const copied = gatherBatch({ length: inputRows, columns: columns.slice(0, last) }, rows, length, allocate);
-    const added = elements ? [numbers, elements.finish()] : [numbers];
-    const layouts = added.map((vector, i) => layoutOfVector(vector, i === 0 ? INT : (element as SqlType)));
-    return relationOf(
-      [{ length, columns: [...copied.columns, ...added] }],
-      [...relation.layouts.slice(0, last), ...layouts],
+    this.loop = new Loop('listCopies', scope, [over], (writer, cursor, isEmpty) =>
+      this.writeLoop(writer, cursor, isEmpty),
     );
-  },
-};
-
-/** For each of the `length` output rows: the input row that it repeats, and which copy of that row it is. */
-function numberCopies(
-  counts: Int32Array,
-  length: number,
-  keepsEmpty: boolean,
-  allocate: Allocate,
-): { rows: Int32Array; numbers: NumberVector } {
-  const [rows, values] = [allocate(Int32Array, length), allocate(Int32Array, length)];
-  const nulls = keepsEmpty ? allocate<Uint8Array>(Uint8Array, length) : null;
-  for (let row = 0, at = 0; row < counts.length; row++) {
-    for (let copy = 0, copies = Math.max(counts[row], Number(keepsEmpty)); copy < copies; copy++, at++) {
-      rows[at] = row;
-      values[at] = copy;
-      if (nulls) nulls[at] = Number(counts[row] === 0);
-    }
   }
-  return { rows, numbers: { kind: 'number', length, nulls, values } };
+
+  run(frame: Frame, next: Consumer): void {
+    const { element, over, keepsEmpty } = this.spec;
+    const { scratch, checkpoint } = this.workspace;
+    if (element)
+      this.lists =
+        this.listsOfEntries ?? listsFromArrays(locate(frame, over.id).vector, element.type, scratch.allocate);
+    const cursor = scratch.allocate<Int32Array>(Int32Array, CURSOR.words).fill(0, 0, CURSOR.rows);
+    const isEmpty = keepsEmpty ? scratch.allocate<Uint8Array>(Uint8Array, PAGE_ROWS) : null;
+    const { used } = scratch;
+    withKernelArrays(currentMachine(), (arrays) => {
+      const listCopies = this.loop.bind(arrays, frame, cursor, isEmpty);
+      for (let isDone = false; !isDone; ) {
+        const listed = listCopies(cursor[CURSOR.row]);
+        isDone = listed !== STOPPED;
+        if (listed !== 0) next(this.frameOfCopies(frame, cursor, isEmpty, isDone ? listed : PAGE_ROWS));
+        scratch.used = used;
+        if (!isDone) checkpoint();
+      }
+    });
+  }
+
+  private frameOfCopies(frame: Frame, cursor: Int32Array, isEmpty: Uint8Array | null, count: number): Frame {
+    const { spec, lists } = this;
+    const { allocate } = this.workspace.scratch;
+    const [rows, numbers, items] = [CURSOR.rows, CURSOR.numbers, CURSOR.items].map((at) =>
+      cursor.subarray(at, at + count),
+    );
+    const copies = vectorOfNumbers(numbers, isEmpty?.subarray(0, count) ?? null);
+    const added: FramePart[] = [{ columns: columnMap([spec.column.id], [copies]), rows: null }];
+    if (spec.element && lists) {
+      // A frame's row numbers cannot stand for the NULL beside an empty array, so those elements are gathered.
+      const elements = isEmpty ? gatherVector(lists.items, items, count, allocate) : lists.items;
+      added.push({ columns: columnMap([spec.element.id], [elements]), rows: isEmpty ? null : items });
+    }
+    return { count, parts: [...selectFrameRows(frame, rows, count, allocate).parts, ...added] };
+  }
+
+  private writeLoop(writer: LoopWriter, cursor: I32, isEmpty: I32): void {
+    const { keepsEmpty, element } = this.spec;
+    const { total } = writer;
+    const [stoppedRow, stoppedCopy, rows, numbers, items] = (['row', 'copy', 'rows', 'numbers', 'items'] as const).map(
+      (name) => local(cursor.add(CURSOR[name] * INTS.bytes)),
+    );
+    const copy = local(load.i32(stoppedCopy));
+    // The next stretch of rows starts at its first copy.
+    store.i32(stoppedCopy, 0);
+    writer.forEachRow((row) => {
+      const { first, count } = element ? this.writeItems(writer) : { first: null, count: this.writeCount(writer) };
+      const copies = keepsEmpty ? local(count.add(count.eq(0))) : count;
+      repeatWhile(copy.lt(copies), () => {
+        when(total.eq(PAGE_ROWS), () => {
+          store.i32(stoppedRow, row);
+          store.i32(stoppedCopy, copy);
+          writer.stop();
+        });
+        INTS.set(rows, total, row);
+        INTS.set(numbers, total, copy);
+        if (first) INTS.set(items, total, keepsEmpty ? select(count, first.add(copy), -1) : first.add(copy));
+        if (keepsEmpty) BYTES.set(isEmpty, total, count.eq(0));
+        for (const counter of [total, copy]) counter.set(counter.add(1));
+      });
+      copy.set(0);
+    });
+  }
+
+  /** Where the current row's elements lie among the lists' items. */
+  private writeItems(writer: LoopWriter): { first: I32; count: I32 } {
+    const code = this.listsOfEntries && writeHeld(writer, this.spec.over);
+    const list = code ? local(asInteger(code).toI32()) : writer.row;
+    const offsets = writer.array(() => (this.lists as Lists).offsets);
+    const first = local(INTS.get(offsets, list));
+    return { first, count: local(orIfNull(code?.isNull ?? null, 0, INTS.get(offsets, list.add(1)).sub(first))) };
+  }
+
+  private writeCount(writer: LoopWriter): I32 {
+    const over = writeExpr(writer, this.spec.over);
+    const { low, high } =
+      over.form === 'bytes' ? readInt128(over.span()) : { low: asInteger(over), high: asInteger(over).shrS(63) };
+    const counts = local(unlessNull(over.isNull, high.geS(0)));
+    writer.failIf(
+      counts.and(high.ne(0).or(low.gt(MAX_COPIES))),
+      () => new BitloomError('limit', `a function of columns gives at most ${MAX_COPIES} rows for each row`),
+    );
+    return local(select(counts, low.toI32(), 0));
+  }
 }
 
-/** The elements of arrays, end to end. */
-class ElementList {
-  private readonly type: SqlType;
-  private readonly allocate: Allocate;
-  private readonly builder: VectorBuilder;
-
-  constructor(type: SqlType, allocate: Allocate) {
-    this.type = type;
-    this.allocate = allocate;
-    this.builder = new VectorBuilder(type);
-  }
-
-  /** Gives the number of the array's elements. */
-  add(array: string | null, keepsEmpty: boolean): number {
-    const values = decodeArray(array ?? '', this.type);
-    spend(values.length * ELEMENT_COST);
-    for (const value of values) this.builder.push(value);
-    if (values.length === 0 && keepsEmpty) this.builder.push(null);
-    return values.length;
-  }
-
-  finish(): Vector {
-    return concatVectors([this.builder.finish()], this.type, this.allocate);
-  }
+/** With a dictionary for text, so that it can be grouped by its codes. */
+function coded(lists: Lists, element: SqlType): Lists {
+  return isString(element) ? { ...lists, items: withDictionary(lists.items) } : lists;
 }

@@ -3,7 +3,6 @@ import { listDistinct } from './aggregate/distinct-bits.js';
 import { mergeGroups } from './aggregate/merge-groups.js';
 import { groupPartitions } from './aggregate/partitions.js';
 import { selectPercentiles } from './aggregate/percentiles.js';
-import { expandRows } from './expand.js';
 import { tallyShare } from './filter-pass.js';
 import { layOutJoinTable } from './join/join-table.js';
 import { linkChains } from './join/link-chains.js';
@@ -32,7 +31,6 @@ export const queryTasks: readonly Task<never, unknown>[] = [
   fetchColumns,
   makeTableDictionary,
   computeWindow,
-  expandRows,
   fillTotals,
   tallyShare,
   searchShare,

@@ -22,8 +22,12 @@ function characterBefore(text: string, end: number): string {
   return text.slice(end - (isPair ? 2 : 1), end);
 }
 
+export function negativeLength(): BitloomError {
+  return new BitloomError('data', 'negative substring length not allowed', { sqlState: '22011' });
+}
+
 function substring(text: string, start: number, count = Number.POSITIVE_INFINITY): string {
-  if (count < 0) throw new BitloomError('data', 'negative substring length not allowed', { sqlState: '22011' });
+  if (count < 0) throw negativeLength();
   return slice(text, Math.max(start - 1, 0), Math.max(start - 1 + count, 0));
 }
 

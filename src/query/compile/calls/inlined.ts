@@ -4,7 +4,7 @@ import type { F64, I64 } from '../../../core/wasm/values.js';
 import type { CallExpr, Expr } from '../../expr/expr.js';
 import type { Layout } from '../layout.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import type { Flag, LoopOperand } from '../loops/operand.js';
+import type { ByteSpan, Flag, LoopOperand } from '../loops/operand.js';
 
 /** How a loop evaluates one call itself. It must give what the catalogue's function does, errors included. */
 export interface Inlined {
@@ -31,6 +31,10 @@ export function numberIn(expr: Expr | undefined): number | undefined {
 
 export function integerResult(isNull: Flag, value: I64): LoopOperand {
   return { form: 'integer', isNull, value: local(value) };
+}
+
+export function textResult(isNull: Flag, span: ByteSpan): LoopOperand {
+  return { form: 'bytes', isNull, span: () => span };
 }
 
 export function floatResult(isNull: Flag, value: F64): LoopOperand {

@@ -5,6 +5,7 @@ import type { Inlined } from '../calls/inlined.js';
 import { INTERVAL_INLINERS } from '../calls/intervals.js';
 import { JSON_INLINERS } from '../calls/json.js';
 import { CASE_INLINERS } from '../calls/letter-case.js';
+import { NEW_TEXT_INLINERS } from '../calls/new-text.js';
 import { NUMBER_INLINERS } from '../calls/numbers.js';
 import { ROUNDING_INLINERS } from '../calls/rounding.js';
 import { TEXT_INLINERS } from '../calls/text.js';
@@ -17,6 +18,7 @@ import type { LayoutScope } from '../scope.js';
 const INLINERS = new Map(
   [
     TEXT_INLINERS,
+    NEW_TEXT_INLINERS,
     CASE_INLINERS,
     NUMBER_INLINERS,
     ROUNDING_INLINERS,

@@ -1,4 +1,5 @@
 // Memory that a loop takes as it runs, for values whose size is not known ahead.
+import { requireRoom, spend } from '../../../core/threads/work-meter.js';
 import type { KernelArrays } from '../../../core/wasm/arrays.js';
 import { Kernel, threadField } from '../../../core/wasm/kernel.js';
 import { currentMachine, type Machine, OVERRUN_BYTES } from '../../../core/wasm/machine.js';
@@ -34,6 +35,9 @@ export class LoopMemory {
   take(bytes: number): number {
     const { words, free } = this;
     if (bytes >= words[free + 1]) {
+      if (bytes > BLOCK_BYTES) requireRoom(bytes);
+      // Filling a block takes about a nanosecond a byte.
+      spend(Math.max(bytes, BLOCK_BYTES));
       const block = (this.arrays as KernelArrays).allocate(Uint8Array, Math.max(bytes, BLOCK_BYTES));
       words[free] = block.byteOffset;
       words[free + 1] = block.length;

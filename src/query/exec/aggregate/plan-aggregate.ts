@@ -11,6 +11,7 @@ import { hasPercentiles, mapOperands, operandsOf } from '../../logical/aggregate
 import type { Aggregate, Plan } from '../../logical/plan.js';
 import type { AggregateOperator, IndexAggregateOperator } from '../../physical/operators.js';
 import type { Executor } from '../executor.js';
+import { MAX_COPIES } from '../expand.js';
 import { filtersThrough, type PushedFilter } from '../join/filter-routing.js';
 import { slotCount } from '../key-slots.js';
 import type { OpenPipeline } from '../pipeline/open-pipeline.js';
@@ -167,10 +168,10 @@ function partitionsFor(
 }
 
 function maxRowsOf({ source, steps }: OpenPipeline): number {
-  const repeats = steps.map((step) =>
-    step.kind === 'probe' && step.output.kind === 'pairs' && step.table.chains?.next
-      ? Math.max(step.table.length, 1)
-      : 1,
-  );
+  const repeats = steps.map((step) => {
+    if (step.kind === 'expand') return MAX_COPIES;
+    const isRepeating = step.kind === 'probe' && step.output.kind === 'pairs' && step.table.chains?.next;
+    return isRepeating ? Math.max(step.table.length, 1) : 1;
+  });
   return repeats.reduce((product, factor) => product * factor, sourceRows(source));
 }

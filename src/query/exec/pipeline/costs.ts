@@ -5,6 +5,7 @@ import { hasInliner } from '../../compile/expressions/write-call.js';
 import type { CallExpr, Expr } from '../../expr/expr.js';
 import { scalarFunction } from '../../functions/catalogue.js';
 import { operandsOf } from '../../logical/aggregate-calls.js';
+import { ASSUMED_COPIES } from '../../plan/estimate/rows.js';
 import type { Pipeline, SinkSpec, StepSpec } from './pipeline.js';
 
 // Rough nanoseconds. They decide where work runs and how finely it is cut, never its result.
@@ -41,6 +42,7 @@ function ownCost(expr: Expr): number {
 }
 
 function fanOut(step: StepSpec): number {
+  if (step.kind === 'expand') return ASSUMED_COPIES;
   return step.kind === 'probe' && (step.output.kind === 'pairs' || step.conditions.length > 0)
     ? step.table.rowsPerKey
     : 1;
@@ -56,6 +58,8 @@ function operatorCost(operator: StepSpec | SinkSpec): number {
       return expressionCost(operator.outputs.map(({ expr }) => expr));
     case 'probe':
       return 4 + expressionCost([...operator.keys, ...operator.conditions]);
+    case 'expand':
+      return 4 + expressionCost([operator.over]) / ASSUMED_COPIES;
     case 'collect':
     case 'partition':
       return 2 * operator.exprs.length + expressionCost(operator.exprs);

@@ -2,7 +2,7 @@ import type { ThreadContext } from '../../../core/threads/tasks.js';
 import type { Frame } from '../../compile/frame.js';
 import type { LayoutScope } from '../../compile/scope.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
-import type { Computed } from '../../logical/plan.js';
+import type { Computed, Repetition } from '../../logical/plan.js';
 import type { AggregateSpec } from '../aggregate/aggregate-sink.js';
 import type { PartitionSpec } from '../aggregate/partitions.js';
 import type { FilesSpec } from '../files/file-source.js';
@@ -52,6 +52,7 @@ export type StepSpec =
   | { readonly kind: 'compute'; readonly outputs: readonly Computed[] }
   /** Counts the rows that pass, for EXPLAIN ANALYZE. */
   | { readonly kind: 'count'; readonly node: NodeId }
+  | ({ readonly kind: 'expand' } & Repetition)
   | ProbeSpec;
 
 export type SinkSpec = CollectSpec | AggregateSpec | PartitionSpec | KeyBitsSpec | MarkSpec | TopSpec | SpillSpec;

@@ -3,7 +3,8 @@ import { splitFrame } from '../../compile/frame.js';
 import { Projector } from '../../compile/projector.js';
 import { RowFilter } from '../../compile/row-filter.js';
 import type { Expr } from '../../expr/expr.js';
-import type { Computed } from '../../logical/plan.js';
+import type { Computed, Repetition } from '../../logical/plan.js';
+import { Expander } from '../expand.js';
 import { probeStep } from '../join/probe.js';
 import { COMPUTED_TEXT, type Consumer, type NodeId, type StepSpec, type Workspace } from './pipeline.js';
 
@@ -18,6 +19,8 @@ export function createStep(spec: StepSpec, workspace: Workspace, rowsByNode: Map
       return computeStep(spec.outputs, workspace);
     case 'probe':
       return probeStep(spec, workspace);
+    case 'expand':
+      return expandStep(spec, workspace);
     case 'count':
       rowsByNode.set(spec.node, 0);
       return (next) => (frame) => {
@@ -34,6 +37,13 @@ function filterStep(conditions: readonly Expr[], { scope, scratch }: Workspace):
     const kept = RowFilter.applyAll(filters, frame, scratch.allocate);
     if (kept.count > 0) next(kept);
   };
+}
+
+function expandStep(repetition: Repetition, workspace: Workspace): Step {
+  const over = workspace.scope.newColumn(repetition.over);
+  const compute = computeStep([{ column: over, expr: repetition.over }], workspace);
+  const expander = new Expander({ ...repetition, over }, workspace);
+  return (next) => compute((frame) => expander.run(frame, next));
 }
 
 /** Into how many pieces a frame is cut if its computed text does not fit in memory. */

@@ -45,7 +45,7 @@ export function estimateNode(plan: Exclude<Plan, Scan | Join>, planning: Plannin
 }
 
 /** How many rows a function such as `unnest` is taken to give. */
-const ASSUMED_COPIES = 10;
+export const ASSUMED_COPIES = 10;
 /** Nothing tells how a recursive query will grow. */
 const ASSUMED_STEP_ROWS = 100;
 const ASSUMED_STEPS = 10;

@@ -100,6 +100,8 @@ function atOrigin(origin: Origin, planning: Planning, depth: number): ValueEstim
     const call = node.kind === 'aggregate' && withId(node.calls, origin.id);
     if (call) return ofCall(call, node, below);
   }
+  // Elements are mostly tags or words, which many arrays share.
+  if (node.kind === 'expand' && node.element?.id === origin.id) return unknown(Math.ceil(Math.sqrt(rowsOf(node))));
   if (node.kind !== 'scan' || !definition) return unknown(rowsOf(node));
   const table = planning.statistics(node.table);
   const { distinctCount, nullCount, bounds } = table.column(definition);
