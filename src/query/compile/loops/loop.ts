@@ -2,7 +2,6 @@ import { type KernelArgument, type KernelArrays, withKernelArrays } from '../../
 import { type Exported, Kernel } from '../../../core/wasm/kernel.js';
 import { currentMachine, type Machine } from '../../../core/wasm/machine.js';
 import type { I32 } from '../../../core/wasm/values.js';
-import { PAGE_ROWS } from '../../../segment/segment.js';
 import type { Expr } from '../../expr/expr.js';
 import type { Frame } from '../frame.js';
 import type { LayoutScope } from '../scope.js';
@@ -18,6 +17,9 @@ interface Variant {
   readonly fillers: readonly ArgumentFiller[];
   readonly failures: readonly (() => unknown)[];
 }
+
+/** V8 can swap in its optimised code only between calls, so a new loop's first frame should take several. */
+const ROWS_PER_CALL = 1 << 14;
 
 const PARAMETERS = ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'] as const;
 
@@ -59,9 +61,8 @@ export class Loop {
     return (from) => {
       arrays.machine.local(LoopMemory).drawOn(arrays);
       let total = 0;
-      // V8 can swap in its optimised code only between calls.
-      for (let start = from; start < frame.count && total >= 0; start += PAGE_ROWS)
-        total = run(list, start, Math.min(start + PAGE_ROWS, frame.count), total, firstValue, secondValue);
+      for (let start = from; start < frame.count && total >= 0; start += ROWS_PER_CALL)
+        total = run(list, start, Math.min(start + ROWS_PER_CALL, frame.count), total, firstValue, secondValue);
       if (total < STOPPED) throw failures[STOPPED - 1 - total]();
       return total;
     };

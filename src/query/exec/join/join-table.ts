@@ -1,28 +1,16 @@
 import { withDictionary } from '../../../core/sorting/rank.js';
 import type { Task } from '../../../core/threads/tasks.js';
-import { BIGINT, isExact, isString, TEXT } from '../../../core/values/types.js';
-import { numberRange } from '../../../core/vectors/number-range.js';
+import { isExact, isString, TEXT } from '../../../core/values/types.js';
 import type { NumberVector, Vector } from '../../../core/vectors/vector.js';
 import { type Allocate, constantVector, vectorBytes } from '../../../core/vectors/vector-ops.js';
-import { local, store, when } from '../../../core/wasm/statements.js';
-import { type I32, load } from '../../../core/wasm/values.js';
-import { setBit, writeBitAt } from '../../compile/expressions/write-bits.js';
 import type { HashBits } from '../../compile/expressions/write-hash.js';
-import { frameOfRows } from '../../compile/frame.js';
-import { dictionaryLayout, type Layout, layoutOfType } from '../../compile/layout.js';
-import { Loop } from '../../compile/loops/loop.js';
-import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
-import { asInteger, valueOfFlag } from '../../compile/loops/operand.js';
-import { LayoutScope } from '../../compile/scope.js';
+import { dictionaryLayout, type Layout } from '../../compile/layout.js';
 import { affordableBits, type KeyBits } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
 import { concatColumn, type Relation } from '../relation.js';
+import { type DirectChains, directChains, keyBitsOf } from './direct-chains.js';
 import { hashBuildRows, linkTable, type UnlinkedTable } from './link-chains.js';
-
-/** An array with a slot for each possible key is used if it has at most this many slots a row. */
-const DIRECT_SLOTS_PER_ROW = 4;
-const ALWAYS_DIRECT_SLOTS = 1 << 14;
 
 /** A small table's text is given a dictionary if its rows will be repeated often, so that only codes are copied. */
 const MAX_CODED_ROWS = 4096;
@@ -50,10 +38,8 @@ export interface BuildRequest {
 }
 
 /** A chain of rows for each key, and no `next` if no key repeats. Entries are row numbers from 1; 0 ends a chain. */
-export type Chains = { readonly heads: Int32Array; readonly next: Int32Array | null } & (
-  | { readonly kind: 'direct'; readonly min: number; readonly max: number }
-  | { readonly kind: 'hashed' }
-);
+export type Chains =
+  DirectChains | { readonly kind: 'hashed'; readonly heads: Int32Array; readonly next: Int32Array | null };
 
 /** A join's build side, in shared memory. */
 export interface JoinTable {
@@ -107,13 +93,8 @@ export const layOutJoinTable: Task<BuildRequest, JoinTable | UnlinkedTable> = {
     const bits = keys.length === 1 ? keyBits[0] : null;
     if (bits && (request.existenceOnly || (request.keysOnly && bits.count === length)))
       return { ...table, chains: null };
-    if (bits && bits.max - bits.min < ALWAYS_DIRECT_SLOTS + DIRECT_SLOTS_PER_ROW * length) {
-      return {
-        ...table,
-        rowsPerKey: Math.max(length / (bits.count || 1), 1),
-        chains: directChains({ ...(columns[keys[0].column] as NumberVector), length }, bits, allocate),
-      };
-    }
+    const chains = bits && directChains({ ...(columns[keys[0].column] as NumberVector), length }, bits, allocate);
+    if (chains) return { ...table, rowsPerKey: Math.max(length / (bits.count || 1), 1), chains };
     return hashBuildRows(table, request.wantsFilters && !bits && keys.length > 0, allocate);
   },
 };
@@ -153,46 +134,4 @@ function buildColumns(
     return isCoded ? dictionaryLayout(layout.type, nullable, vector.dictionary) : { ...layout, nullable };
   });
   return { columns, layouts };
-}
-
-/** Runs `write` for each value that is not NULL, last row first, with its distance from `min`. Returns the loop's total. */
-function forEachKey(
-  name: string,
-  vector: NumberVector,
-  min: number,
-  write: (writer: LoopWriter, row: I32, distance: I32) => void,
-): number {
-  const loop = new Loop(name, new LayoutScope(), [], (writer) =>
-    writer.forEachRow((turn) => {
-      const row = local(writer.i32(vector.length - 1).sub(turn));
-      const key = writer.element(vector, row, layoutOfType(BIGINT, true));
-      when(valueOfFlag(key.isNull).eq(0), () => write(writer, row, local(asInteger(key).sub(writer.i64(min)).toI32())));
-    }),
-  );
-  return loop.run(frameOfRows(vector.length));
-}
-
-function keyBitsOf(vector: NumberVector, affordable: number, allocate: Allocate): KeyBits | null {
-  const range = numberRange([vector]);
-  const { min, max } = range.min <= range.max ? range : { min: 0, max: 0 };
-  if (max - min >= affordable) return null;
-  const words = allocate(Int32Array, ((max - min) >>> 5) + 1).fill(0);
-  const count = forEachKey('setBuildBits', vector, min, (writer, _, distance) => {
-    const bits = writer.array(words);
-    writer.total.set(writer.total.add(writeBitAt(bits, distance).xor(1)));
-    setBit(bits, distance);
-  });
-  return { min, max, words, count };
-}
-
-/** Going backwards leaves each chain in row order. */
-function directChains(vector: NumberVector, { min, max, count }: KeyBits, allocate: Allocate): Chains {
-  const heads = allocate(Int32Array, max - min + 1).fill(0);
-  const next = count === vector.length ? null : allocate(Int32Array, vector.length);
-  forEachKey('linkDirect', vector, min, (writer, row, distance) => {
-    const head = local(wordAt(writer.array(heads), distance));
-    if (next) store.i32(wordAt(writer.array(next), row), load.i32(head));
-    store.i32(head, row.add(1));
-  });
-  return { kind: 'direct', min, max, heads, next };
 }

@@ -3,13 +3,14 @@ import { readInt64 } from '../../../core/wasm/byte-kernels.js';
 import { local, loop, store, when } from '../../../core/wasm/statements.js';
 import { type I32, type I64, load, select } from '../../../core/wasm/values.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
-import { type BitTable, writeBitTest, writeOffset } from '../../compile/expressions/write-bits.js';
+import { type BitTable, writeBitTest } from '../../compile/expressions/write-bits.js';
 import { writeExpr } from '../../compile/expressions/write-expr.js';
 import { Loop } from '../../compile/loops/loop.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 import { anyFlag, asInteger, type Flag, unlessNull } from '../../compile/loops/operand.js';
 import type { LayoutScope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
+import { writeDirectLookUp } from './direct-chains.js';
 import type { Chains } from './join-table.js';
 
 /**
@@ -40,19 +41,16 @@ export function writeKeyTest(writer: LoopWriter, bits: BitTable, key: Expr): I32
  */
 export function matchLoop(scope: LayoutScope, chains: Chains, keys: readonly Expr[], wanted: Wanted): Loop {
   return new Loop('findPairs', scope, chains.kind === 'direct' ? keys : [], (writer, cursor, heads) => {
-    const writeHead = (): I32 =>
-      chains.kind === 'direct' ? writeDirectLookUp(writer, chains, keys[0]) : load.i32(wordAt(heads, writer.row));
+    const writeHead = (): I32 => {
+      if (chains.kind === 'hashed') return load.i32(wordAt(heads, writer.row));
+      const { value, isNull } = writeIntegerKey(writer, keys[0]);
+      return writeDirectLookUp(writer, chains, value, isNull);
+    };
     if (typeof wanted === 'object') writer.forEachRow(() => writeFlagging(writer, writeHead(), chains, wanted.flags));
     else if (wanted === 'all' && chains.next) writeChainWalks(writer, cursor, writeHead, chains);
     // A frame never has more rows than the cursor has room, so this needs no check and no branch.
     else writer.forEachRow(() => writePair(writer, cursor, local(writeHead())));
   });
-}
-
-function writeDirectLookUp(writer: LoopWriter, { min, max, heads }: Chains & { kind: 'direct' }, key: Expr): I32 {
-  const { isNull, value } = writeIntegerKey(writer, key);
-  const { isInside, offset } = writeOffset(writer, value, min, max);
-  return select(unlessNull(isNull, isInside), load.i32(wordAt(writer.array(heads), offset)), 0);
 }
 
 /** Writes a pair with no branch. It is counted only if `entry` is not 0. */

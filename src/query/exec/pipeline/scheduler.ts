@@ -195,8 +195,9 @@ export class Scheduler {
     const { pool } = this;
     const outputs = new Array<Output>(inputs.length);
     let next = 0;
-    const drain = async (run: (input: Input) => Promise<Output>): Promise<void> => {
-      for (let at = next++; at < inputs.length; at = next++) {
+    const drain = async (run: (input: Input) => Promise<Output>, spared = 0): Promise<void> => {
+      while (next < inputs.length - spared) {
+        const at = next++;
         throwIfAborted(this.signal);
         outputs[at] = await run(inputs[at]);
       }
@@ -209,12 +210,14 @@ export class Scheduler {
     const workers = Math.min(pool.size, inputs.length) - Number(withCaller);
     pool.wake(workers);
     const lead = drain(withCaller ? here : onIdlest);
-    const joining = (worker: number): Promise<unknown> =>
-      this.join(worker, lead, () => drain(withCaller ? (input) => pool.run(task, input, worker) : onIdlest));
+    const joining = (worker: number, spared = 0): Promise<unknown> =>
+      this.join(worker, lead, () => drain(withCaller ? (input) => pool.run(task, input, worker) : onIdlest, spared));
     const numbers = Array.from({ length: workers }, (_, worker) => worker);
     // A helper keeps a second input waiting, since it cannot be given another while the caller's thread is busy.
-    const others = withCaller ? [...numbers, ...numbers] : numbers.slice(1);
-    await this.settle<unknown>([lead, ...others.map(joining)]);
+    // The last inputs wait for no thread in particular, or one could be left with two while another has none.
+    const working = numbers.slice(withCaller ? 0 : 1).map((worker) => joining(worker));
+    const waiting = withCaller ? numbers.map((worker) => joining(worker, pool.size)) : [];
+    await this.settle<unknown>([lead, ...working, ...waiting]);
     return outputs;
   }
 
