@@ -74,7 +74,8 @@ export const selectPercentiles: Task<PercentileRequest, Relation> = {
     const allocate = arenas.get(request.arena).allocator(PURPOSE);
     const rows = relationOf(batches, layouts);
     return arenas.withTemporary(PURPOSE, (temporary) => {
-      const groups = temporary<Int32Array>(Int32Array, rows.length).fill(0);
+      const groups = temporary<Int32Array>(Int32Array, rows.length);
+      if (keyCount === 0) groups.fill(0);
       const keys = keyCount > 0 ? findGroups(request, groups, context) : relationOf([{ length: 1, columns: [] }], []);
       const [values, weights] = layouts.slice(keyCount).map((_, i) => concatColumn(rows, keyCount + i, temporary));
       const grouped = { groups, groupCount: keys.length, temporary };

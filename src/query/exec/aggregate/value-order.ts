@@ -2,6 +2,7 @@
 
 import { selectPlaces } from '../../../core/sorting/select-places.js';
 import { sortRows } from '../../../core/sorting/sort-rows.js';
+import { numberRange } from '../../../core/vectors/number-range.js';
 import type { NumberVector, Vector } from '../../../core/vectors/vector.js';
 import { type Allocate, gatherVector } from '../../../core/vectors/vector-ops.js';
 import { callKernel, filled, updated } from '../../../core/wasm/arrays.js';
@@ -10,14 +11,18 @@ import { forRange, local, store, when } from '../../../core/wasm/statements.js';
 import { type I32, load } from '../../../core/wasm/values.js';
 import { writeExpr } from '../../compile/expressions/write-expr.js';
 import { frameOfPlaces } from '../../compile/frame.js';
-import type { Layout } from '../../compile/layout.js';
+import { isNarrow, type Layout } from '../../compile/layout.js';
 import { Loop } from '../../compile/loops/loop.js';
 import { wordAt } from '../../compile/loops/loop-writer.js';
-import { asFloat } from '../../compile/loops/operand.js';
+import { asFloat, orIfNull } from '../../compile/loops/operand.js';
 import { scopeOfPlaces } from '../../compile/scope.js';
 import { column } from '../../expr/trees.js';
 import { percentilePlace } from '../../logical/aggregate-calls.js';
 import type { AggregateCall } from '../../logical/plan.js';
+
+/** Dealing values to more cells than this in each group would miss the processor's cache. */
+const MAX_CELLS = 32;
+const MIN_CELL_ROWS = 64;
 
 export interface Grouped {
   /** The group of each row. */
@@ -66,22 +71,56 @@ export function hasNaN({ values, length }: NumberVector): boolean {
   return values.subarray(0, length).includes(Number.NaN);
 }
 
-/** Finds the places by selection, in linear time. Only for numbers that `<` orders, so not for NaN. */
-export function selecting(vector: NumberVector, layout: Layout, grouped: Grouped): ValueOrder {
-  const starts = startsOf(vector, grouped);
-  const length = starts[grouped.groupCount];
-  const values = grouped.temporary<Float64Array>(Float64Array, length);
-  const next = grouped.temporary<Int32Array>(Int32Array, starts.length);
+/**
+ * Finds the places by selection, in linear time. Only for numbers that `<` orders, so not for NaN.
+ * A large group's values are first dealt into cells by their size, so that only the cell
+ * that holds a wanted place need be searched. This overwrites the rows' groups.
+ */
+export function selecting(
+  vector: NumberVector,
+  layout: Layout,
+  { groups, groupCount, temporary }: Grouped,
+): ValueOrder {
+  const cells = divideGroups(vector, layout, groups, groupCount);
+  const starts = startsOf(vector, { groups, groupCount: groupCount * cells, temporary });
+  const length = starts[groupCount * cells];
+  const values = temporary<Float64Array>(Float64Array, length);
+  const next = temporary<Int32Array>(Int32Array, starts.length);
   next.set(starts);
-  scatter(vector, layout, grouped.groups, next, values);
+  scatter(vector, layout, groups, next, values);
   return {
     values: { kind: 'number', length, nulls: null, values },
-    countOf: (group) => starts[group + 1] - starts[group],
+    countOf: (group) => starts[(group + 1) * cells] - starts[group * cells],
     locate(group, places): void {
-      for (let i = 0; i < places.length; i++) places[i] += starts[group];
-      selectPlaces(values, starts[group], starts[group + 1], places);
+      let cell = group * cells;
+      for (let i = 0; i < places.length; i++) places[i] += starts[cell];
+      for (let first = 0, end = 0; first < places.length; first = end) {
+        while (starts[cell + 1] <= places[first]) cell++;
+        while (end < places.length && places[end] < starts[cell + 1]) end++;
+        selectPlaces(values, starts[cell], starts[cell + 1], places.slice(first, end));
+      }
     },
   };
+}
+
+/** Replaces each row's group with a cell of it, for one of some equal stretches of the values. Gives how many each has. */
+function divideGroups(vector: NumberVector, layout: Layout, groups: Int32Array, groupCount: number): number {
+  const cells = Math.min(Math.floor(vector.length / groupCount / MIN_CELL_ROWS), MAX_CELLS);
+  if (!(cells > 1)) return 1;
+  const { min, max } = isNarrow(layout) && !layout.dictionary ? layout : numberRange([vector]);
+  const scale = (cells - 1) / (max - min);
+  if (!(scale > 0 && scale < Infinity)) return 1;
+  const value = column(0, 'value', layout.type);
+  const loop = new Loop('divideGroups', scopeOfPlaces([layout]), [value], (writer, out) =>
+    writer.forEachRow((row) => {
+      const operand = writeExpr(writer, value);
+      const stretch = asFloat(operand).sub(writer.f64(min)).mul(writer.f64(scale)).toI64().toI32();
+      const cell = load.i32(wordAt(out, row)).mul(writer.i32(cells));
+      store.i32(wordAt(out, row), cell.add(orIfNull(operand.isNull, 0, stretch)));
+    }),
+  );
+  loop.run(frameOfPlaces({ length: vector.length, columns: [vector] }), updated(groups));
+  return cells;
 }
 
 /** Copies each value to the place that `next` has for its group, and moves that place on. */
