@@ -29,7 +29,14 @@ export function topSink(
   const materializer = new Materializer(exprs, workspace, allocateCopy);
   const { layouts } = materializer;
   let held: Batch[] = [];
-  let filters: RowFilter[] = [];
+  let byFirstKey: RowFilter | undefined;
+  let byAllKeys: RowFilter | undefined;
+
+  const contenders = (frame: Frame): Frame => {
+    const kept = byFirstKey?.apply(frame, scratch.allocate) ?? frame;
+    // Writing the longer test pays only if many rows may tie on the first key.
+    return byAllKeys && kept.count > 2 * top + SPARE_ROWS ? byAllKeys.apply(kept, scratch.allocate) : kept;
+  };
 
   const trim = (allocate = allocateCopy): Batch => {
     const batch = concatRelation(relationOf(held, layouts), allocateCopy);
@@ -42,18 +49,16 @@ export function topSink(
     held = [trim()];
     const last = keyValuesAt(held[0], layouts, keys, top - 1);
     const cutoff = cutoffAt(keys[0], last[0], keys.length > 1);
-    const conditions = [
-      testOf(exprs[keys[0].column], cutoff),
-      ...(keys.length > 1 ? [sortsBefore(exprs, keys, last)] : []),
-    ];
-    filters = conditions.map((condition) => RowFilter.of(scope, condition));
-    onCutoff(cutoff, conditions[0]);
+    const condition = testOf(exprs[keys[0].column], cutoff);
+    byFirstKey = RowFilter.of(scope, condition);
+    if (keys.length > 1) byAllKeys = RowFilter.of(scope, sortsBefore(exprs, keys, last));
+    onCutoff(cutoff, condition);
   };
 
   return {
     consume(frame): void {
       // A few rows at a time, so that each step tightens the filter for those that remain.
-      let rest = RowFilter.applyAll(filters, frame, scratch.allocate);
+      let rest = contenders(frame);
       for (let step = 2 * top + SPARE_ROWS; rest.count > step; step *= 2) {
         const positions = firstRows(rest.count, scratch.allocate);
         const half = step / 2;
@@ -62,11 +67,7 @@ export function topSink(
         copyNumbers(positions.subarray(-half), half, ends, half);
         add(selectFrameRows(rest, ends, step, scratch.allocate));
         const middle = positions.subarray(half, -half);
-        rest = RowFilter.applyAll(
-          filters,
-          selectFrameRows(rest, middle, middle.length, scratch.allocate),
-          scratch.allocate,
-        );
+        rest = contenders(selectFrameRows(rest, middle, middle.length, scratch.allocate));
       }
       add(rest);
     },
