@@ -52,6 +52,12 @@ const UNORDERED = [
   'SELECT count(*), sum(id) FROM facts JOIN dims ON clustered = key WHERE kind = 6 AND flag < 2',
   'SELECT count(*), sum(id), max(name) FROM facts JOIN dims ON clustered = key WHERE key % 1000 < 7',
   'SELECT kind, count(*), sum(price) FROM facts JOIN dims ON scattered = key WHERE key % 300 = 0 GROUP BY kind',
+  // Keys too sparse for a slot each, which are found by their rank. Some repeat, and some probes lie outside them.
+  `SELECT count(*), count(id), count(k), sum(id * kind) FROM facts FULL JOIN
+    (SELECT nullif(key / 6 * 63 - 70000, 56) AS k, kind FROM dims WHERE key < 9000) AS d ON clustered - 90000 + grade = k`,
+  'SELECT count(*), sum(id * kind) FROM facts JOIN dims ON clustered = key * 32 - 1 AND key < 5000',
+  `SELECT grade, median(price::DOUBLE), quantile_disc(id * id, 0.875), quantile_disc(nullif(flag, 1), 0.5),
+    quantile_disc(CASE WHEN id % 9 = 0 THEN 'Infinity'::DOUBLE ELSE ratio END, 0.75) FROM facts GROUP BY grade`,
   'SELECT count(*), sum(key) FROM facts JOIN dims ON label = name AND kind < 9',
   'SELECT tag, count(*), sum(id) FROM tagged WHERE id % 3 > 0 GROUP BY tag',
   'SELECT count(*), count(key), sum(id - key) FROM tagged LEFT JOIN dims ON tag = name',

@@ -85,6 +85,7 @@ const OTHER_INSTRUCTIONS: readonly (readonly [opcode: number, Instruction])[] = 
   [0xfd1b, ['i32x4.extract_lane', index]],
   [0xfd1d, ['i64x2.extract_lane', index]],
   [0xfd1e, ['i64x2.replace_lane', index]],
+  [0xfd22, ['f64x2.replace_lane', index]],
   [0xfe1e, ['i32.atomic.rmw.add', offset]],
 ];
 

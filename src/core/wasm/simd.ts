@@ -4,6 +4,7 @@ import { byte, unsigned, type ValueType } from './binary.js';
 import {
   codeOf,
   constant,
+  type F64,
   type I32,
   type I64,
   type V128,
@@ -106,6 +107,7 @@ export function swapBytes(value: I64): I64 {
 }
 
 export const f64x2 = {
+  of: (low: F64, high: F64): V128 => valueFrom('v128', `${low.code}\xfd\x14${high.code}\xfd\x22\x01`),
   splat: unary(0x14, 'f64', 'v128'),
   ne: binary(0x48),
   le: binary(0x4b),

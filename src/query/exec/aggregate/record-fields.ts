@@ -1,4 +1,4 @@
-import { i64x2 } from '../../../core/wasm/simd.js';
+import { f64x2, i64x2 } from '../../../core/wasm/simd.js';
 import { hoist, store, type Variable } from '../../../core/wasm/statements.js';
 import { type F64, type I32, type I64, load } from '../../../core/wasm/values.js';
 import { FIELD_BYTES } from './group-format.js';
@@ -16,6 +16,8 @@ export interface Fields {
   float(at: number): Variable<F64>;
   /** Adds an amount to each of some integer fields, which must be listed by ascending offset. */
   addAll(addends: readonly Addend[]): void;
+  /** Adds to the floats that lie side by side from `at` on. */
+  addFloats(at: number, amounts: readonly F64[]): void;
 }
 
 export function fieldsAt(address: I32): Fields {
@@ -29,6 +31,12 @@ export function fieldsAt(address: I32): Fields {
         const { at, amount } = addends[i];
         if (addends[i + 1]?.at !== at + FIELD_BYTES) store.i64(address, load.i64(address, at).add(amount), at);
         else store.v128(address, i64x2.add(load.v128(address, at), i64x2.of(amount, addends[++i].amount)), at);
+      }
+    },
+    addFloats(start, amounts) {
+      for (let i = 0, at = start; i < amounts.length; i += 2, at += 2 * FIELD_BYTES) {
+        if (i === amounts.length - 1) store.f64(address, load.f64(address, at).add(amounts[i]), at);
+        else store.v128(address, f64x2.add(load.v128(address, at), f64x2.of(amounts[i], amounts[i + 1])), at);
       }
     },
   };
@@ -46,12 +54,19 @@ export function withFieldsInVariables(address: I32, write: (fields: Fields) => v
     return variables.get(at)?.variable as Variable<V>;
   };
   const integer = (at: number): Variable<I64> => held(at, memory.integer(at));
+  const float = (at: number): Variable<F64> => held(at, memory.float(at));
   write({
     address,
     integer,
-    float: (at) => held(at, memory.float(at)),
+    float,
     addAll(addends) {
       for (const { at, amount } of addends) integer(at).set(integer(at).add(amount));
+    },
+    addFloats(at, amounts) {
+      for (const [i, amount] of amounts.entries()) {
+        const field = float(at + i * FIELD_BYTES);
+        field.set(field.add(amount));
+      }
     },
   });
   for (const { save } of variables.values()) save();

@@ -41,7 +41,7 @@ function momentsAt(fields: Fields, at: number, variables: number): Moments<Varia
 /** Takes one value or a pair. */
 export function addMoment(fields: Fields, at: number, values: readonly F64[]): void {
   const state = momentsAt(fields, at, values.length);
-  const { origins, sums, products } = state;
+  const { origins, sums } = state;
   const count = local(state.count);
   const isZeroOrPowerOfTwo = count.bits().shl(EXPONENT_BITS).eq(0);
   when(isZeroOrPowerOfTwo, () => {
@@ -50,9 +50,8 @@ export function addMoment(fields: Fields, at: number, values: readonly F64[]): v
   });
   const distances = values.map((value, i) => local(value.sub(origins[i])));
   state.count.set(count.add(1));
-  for (const [i, sum] of sums.entries()) sum.set(sum.add(distances[i]));
-  for (const [i, [a, b]] of FACTORS[values.length - 1].entries())
-    products[i].set(products[i].add(distances[a].mul(distances[b])));
+  const products = FACTORS[values.length - 1].map(([a, b]) => distances[a].mul(distances[b]));
+  fields.addFloats(at + (1 + origins.length) * FIELD_BYTES, [...distances, ...products]);
 }
 
 /** The origin of the larger side is kept. */
