@@ -5,7 +5,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 suite=trixie
-packages=python3,python3-sqlalchemy,python3-pandas,python3-psycopg,python3-psycopg2,python3-asyncpg,tzdata
+packages=(python3 python3-sqlalchemy python3-pandas python3-psycopg python3-psycopg2 python3-asyncpg tzdata)
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/bitloom/python-$suite
 
 install=
@@ -18,7 +18,8 @@ source "$root/scripts/system-packages.sh"
 if [ -n "${BITLOOM_PYTHON:-}" ]; then
   python=("$BITLOOM_PYTHON")
 else
-  unpack_debian "$install" $suite $packages "$prefix"
+  [ -z "$install" ] || unpack_debian_with_apt $suite "$prefix" "${packages[@]}"
+  is_unpacked "$prefix" "${packages[@]}" || { echo "Pass --install to get ${packages[*]} from Debian $suite." >&2; exit 1; }
   # The folder has a C library of its own, so its programs run under its own loader.
   lib=$(dirname "$prefix"/usr/lib/*/libc.so.6)
   python=(env "PYTHONHOME=$prefix/usr" "PYTHONPYCACHEPREFIX=$prefix/bytecode" "$lib"/ld-linux*

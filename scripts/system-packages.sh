@@ -21,27 +21,18 @@ install_missing() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" > /dev/null
 }
 
-# unpack_debian <--install or ''> <suite> <packages, with commas> <folder>
-# Unpacks packages of any Debian release, and all that they need, into a folder. It uses the mirror that apt does.
-unpack_debian() {
-  [ "$(cat "$4/unpacked" 2> /dev/null)" != "$3" ] || return 0
-  [ "$1" = --install ] || { echo "Pass --install to get $3 from Debian $2." >&2; exit 1; }
-  need_command mmdebstrap mmdebstrap
-  install_missing "$1"
-  local mirror
-  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m1 '/debian/$')
-  rm -rf "$4"
-  mkdir -p "$4"
-  mmdebstrap --quiet --mode=chrootless --variant=extract --include="$3" "$2" "$4" "deb $mirror $2 main"
-  echo "$3" > "$4/unpacked"
+# is_unpacked <folder> <package>...
+is_unpacked() {
+  [ "$(cat "$1/unpacked" 2> /dev/null)" = "${*:2}" ]
 }
 
 # unpack_debian_with_apt <suite> <folder> <package>...
-# Like unpack_debian, but under this machine's own apt settings, which mmdebstrap ignores. Returns a failure, never exits.
+# Unpacks packages of any Debian release, and all that they need, into a folder. It uses this machine's own apt settings
+# and mirror. Returns a failure, never exits.
 unpack_debian_with_apt() {
   local suite=$1 folder=$2 state=$2/apt mirror archive
   shift 2
-  [ "$(cat "$folder/unpacked" 2> /dev/null)" != "$*" ] || return 0
+  if is_unpacked "$folder" "$@"; then return 0; fi
   mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep '/debian/$' | sed -n 1p) || return
   rm -rf "$folder"
   mkdir -p "$state/lists/partial" "$state/archives/partial" && touch "$state/status" || return
