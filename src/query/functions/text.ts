@@ -196,5 +196,5 @@ let nodeCrypto: typeof import('node:crypto') | undefined;
 
 function md5(content: string | Uint8Array): string {
   nodeCrypto ??= process.getBuiltinModule('node:crypto');
-  return nodeCrypto.createHash('md5').update(content).digest('hex');
+  return nodeCrypto.hash('md5', content);
 }
