@@ -1,5 +1,15 @@
 import { defineConfig } from 'vitest/config';
 
+// Most code here runs too briefly to repay V8's optimizing it, and no core is free for V8's own threads.
+const V8_FLAGS = [
+  '--interrupt-budget=400000',
+  '--max-inlined-bytecode-size-cumulative=300',
+  '--single-threaded-gc',
+  '--min-semi-space-size=16',
+  '--initial-old-space-size=512',
+  '--no-flush-bytecode',
+];
+
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
@@ -13,6 +23,8 @@ export default defineConfig({
     // One process for each core runs many files, so the engine is loaded and warmed up once. Tests must leave nothing behind.
     isolate: false,
     maxWorkers: '100%',
+    // Node refuses a flag that its V8 does not know, and these are known to Node 20.
+    execArgv: process.versions.node.startsWith('20.') ? V8_FLAGS : [],
     restoreMocks: true,
     unstubEnvs: true,
     // Reused memory is overwritten as each loan of it ends, on every thread.

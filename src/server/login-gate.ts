@@ -29,6 +29,13 @@ export class LoginGate {
     this.pause = pause;
   }
 
+  /** How many logins wait their turn. */
+  get waiting(): number {
+    let count = 0;
+    for (const { waiting } of this.origins.values()) count += waiting.size;
+    return count;
+  }
+
   /** Runs `isRight` now, unless the address has to wait its turn. */
   checkNow(address: string | undefined, isRight: () => boolean): boolean | undefined {
     if (this.origins.size > 0 && this.origins.get(originOf(address))?.paused) return undefined;

@@ -1,5 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Database } from '../api/index.js';
+import type { LoginGate } from './login-gate.js';
 
 export type Protocol = 'postgres' | 'http';
 
@@ -16,7 +17,7 @@ export class Metrics {
     buckets: SECONDS,
   });
 
-  constructor(db: Database) {
+  constructor(db: Database, loginGate: LoginGate) {
     new Gauge({
       ...this.named('bitloom_jobs', 'Index builds and other schema changes.', 'state'),
       collect(): void {
@@ -24,6 +25,7 @@ export class Metrics {
         for (const { state } of db.jobs()) this.inc({ state });
       },
     });
+    this.sample('bitloom_logins_waiting', 'Logins held up by wrong passwords.', () => loginGate.waiting);
     this.sample('process_resident_memory_bytes', 'Resident memory.', () => process.memoryUsage.rss());
     this.sample('nodejs_heap_size_used_bytes', "The main thread's live heap.", () => process.memoryUsage().heapUsed);
     this.sample('process_start_time_seconds', 'When the process started.', () => performance.timeOrigin / 1000);

@@ -51,7 +51,7 @@ export class Service {
     this.readOnly = options.readOnly;
     this.limits = { ...DEFAULT_LIMITS, ...options.limits };
     this.loginGate = new LoginGate(this.limits.loginPause);
-    this.metrics = new Metrics(db);
+    this.metrics = new Metrics(db, this.loginGate);
     this.onFault = options.onFault;
   }
 

@@ -2,8 +2,9 @@ import { expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import type { BitloomError, Session } from '../../src/api/index.js';
 import { lines, sandbox, temporaryDatabase } from '../support/databases.js';
+import { rounds } from '../support/rounds.js';
 
-const ROUNDS = Number(process.env.BITLOOM_QUERIES ?? 5);
+const ROUNDS = rounds(5);
 const ACCOUNTS = 400;
 
 test('readers see whole transactions while writers, index jobs and compaction run', async () => {

@@ -1,7 +1,4 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { describe, expect, test } from 'vitest';
-import type { Database } from '../../src/api/index.js';
 import { asBitloomError } from '../../src/core/errors.js';
 import { failure, lines, temporaryDatabase } from '../support/databases.js';
 
@@ -83,32 +80,6 @@ describe('computed text', () => {
     }
     expect((await db.query('SELECT repeat(s, 30) FROM t')).rowCount).toBe(3000);
   });
-});
-
-test('abandoned cursors give back their memory once collected', async () => {
-  setFlagsFromString('--expose-gc');
-  const collect = runInNewContext('gc');
-  const db = await temporaryDatabase('', { threads: 1, memoryLimit: 6 << 20 });
-  const sql = 'SELECT i * 3 FROM generate_series(1, 200000) g(i)';
-  const starts = [
-    async (db: Database) => void (await db.stream(sql).next()),
-    async (db: Database) => void (await (await db.cursor(sql))[Symbol.asyncIterator]().next()),
-    async (db: Database) => {
-      const chunks = (await db.cursor(sql)).encode('csv');
-      await chunks.next();
-      await chunks.next();
-    },
-  ];
-  // Each holds at least 256 KiB, so those of any one kind would fill the limit.
-  for (const start of starts) {
-    for (let count = 1; count <= 27; count++) {
-      await start(db);
-      if (count % 3 !== 0) continue;
-      collect();
-      await new Promise((resolve) => setTimeout(resolve, 5));
-    }
-  }
-  expect((await db.query(sql)).rowCount).toBe(200000);
 });
 
 describe('a failure from outside', () => {

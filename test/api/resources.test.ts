@@ -86,10 +86,10 @@ test('a snapshot is independent of its source', async () => {
 });
 
 /** Runs a script against the built package, with `db` open and never closed. */
-async function inNewProcess(script: string): Promise<string> {
+async function inNewProcess(script: string, options = {}): Promise<string> {
   const entry = new URL('../../dist/index.js', import.meta.url);
-  const start = `import { open } from '${entry}'; const db = await open(process.argv[1]);`;
-  const args = ['--input-type=module', '-e', start + script, sandbox().path('test.db')];
+  const start = `import { open } from '${entry}'; const db = await open(process.argv[1], ${JSON.stringify(options)});`;
+  const args = ['--expose-gc', '--input-type=module', '-e', start + script, sandbox().path('test.db')];
   return (await promisify(execFile)(process.execPath, args, { timeout: 60_000 })).stdout.trim();
 }
 
@@ -122,4 +122,30 @@ test('long calls leave the event loop turning', async () => {
       console.log(turns - before);
     }`);
   expect(Math.min(...output.split('\n').map(Number))).toBeGreaterThan(5);
+});
+
+test('abandoned cursors give back their memory once collected', async () => {
+  // A new process has a small heap, which is quick to collect.
+  const script = `
+    const sql = 'SELECT i * 3 FROM generate_series(1, 200000) g(i)';
+    const starts = [
+      async () => void (await db.stream(sql).next()),
+      async () => void (await (await db.cursor(sql))[Symbol.asyncIterator]().next()),
+      async () => {
+        const chunks = (await db.cursor(sql)).encode('csv');
+        await chunks.next();
+        await chunks.next();
+      },
+    ];
+    // Each holds at least 256 KiB, so those of any one kind would fill the limit.
+    for (const start of starts) {
+      for (let count = 1; count <= 27; count++) {
+        await start();
+        if (count % 3 !== 0) continue;
+        gc();
+        await new Promise((resolve) => setTimeout(resolve, 5));
+      }
+    }
+    console.log((await db.query(sql)).rowCount);`;
+  expect(await inNewProcess(script, { threads: 1, memoryLimit: 6 << 20 })).toBe('200000');
 });

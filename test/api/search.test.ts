@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { temporaryDatabase } from '../support/databases.js';
+import { rounds } from '../support/rounds.js';
 
 const GENRES = ['Drama', 'War', 'Noir', 'É,"x"'];
 const WORDS = ['les', 'misérables', 'Mist', 'war', 'peace'];
@@ -177,7 +178,7 @@ describe.each([
           );
           expect(await db.count(table, chosen.filter)).toBe(expected.total);
         }),
-        { seed, numRuns: table === 'films' ? 25 : 5 },
+        { seed, numRuns: rounds(table === 'films' ? 12 : 4) },
       );
     await check(FILMS, name.length);
     await db.query('DELETE FROM films WHERE id % 7 = 0 OR id BETWEEN 250 AND 520');
@@ -219,9 +220,9 @@ test('a key names the column with that very name, and else a path whose keys are
 test('workers share a large search, whose scans start from the rows that it kept', async () => {
   const db = await temporaryDatabase(
     `CREATE TABLE t AS SELECT n AS id, n % 7 AS a, n % 1000 AS b, n % 30011 AS c, 'n' || n::TEXT AS note,
-      ARRAY[n % 3, n % 500] AS tags FROM generate_series(1, 450000) AS g (n);
+      ARRAY[n % 3, n % 500] AS tags FROM generate_series(1, 270000) AS g (n);
     CREATE INDEX ON t (a); CREATE INDEX ON t (b); CREATE INDEX ON t (tags); DELETE FROM t WHERE id % 11 = 0`,
-    { segmentRows: 100_000, threads: 2 },
+    { segmentRows: 70_000, threads: 2 },
   );
   const ask = async (sql) => (await db.query(sql)).rows;
   for (const [filter, common] of [

@@ -1,6 +1,7 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { Heap, heapMemory } from '../../src/core/wasm/heap.js';
 import { MEMORY_BYTES } from '../../src/core/wasm/kernel.js';
+import { currentMachine } from '../../src/core/wasm/machine.js';
 import { UNIT_BYTES } from '../../src/core/wasm/space.js';
 import { failure, lines, sandbox } from '../support/databases.js';
 
@@ -13,12 +14,12 @@ const SPILLING = { threads: 2, memoryLimit: 6 << 20 };
 const heap = new Heap(heapMemory());
 const ballast = heap.space.newOwner();
 
-/** The pool's slabs have an owner below zero. */
+/** Owners are numbered in order. Those before the ballast are the pool, this thread, and threads that earlier tests left. */
 function unitsOfQueries(): number {
   let units = 0;
   for (let address = 0; address < MEMORY_BYTES - UNIT_BYTES; address += UNIT_BYTES) {
     const owner = heap.space.ownerAt(address);
-    if (owner > 0 && owner !== ballast) units++;
+    if (owner > ballast || owner === currentMachine().owner) units++;
   }
   return units;
 }
@@ -27,6 +28,7 @@ function unitsOfQueries(): number {
 beforeAll(() => {
   while (heap.takeBlock(UNIT_BYTES, ballast, 'ballast') < 2 ** 31);
 });
+beforeEach(() => void vi.stubEnv('BITLOOM_NEW_THREADS', '1'));
 afterAll(() => heap.space.freeAll(ballast));
 
 test('joins, groupings, sorts and windows work in the upper half of the memory', async () => {

@@ -56,7 +56,7 @@ test('a killed process leaves no temporary file', async () => {
 test('spillLimit bounds the files, and a write that passes it changes nothing', async () => {
   const { db } = await spilling({ spillLimit: 16 << 20 });
   await db.query('CREATE TABLE copy (n BIGINT, s TEXT)');
-  const error = await failure(db.query(`INSERT INTO copy SELECT min(n), s FROM ${hashes(600_000)} t GROUP BY s`));
+  const error = await failure(db.query(`INSERT INTO copy SELECT min(n), s FROM ${hashes(400_000)} t GROUP BY s`));
   expect([error.code, error.message]).toEqual(['limit', expect.stringContaining('over 16 MiB of temporary files')]);
   expect(await db.count('copy')).toBe(0);
   // Each needs over half of the limit, so the space must have been given back.

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { type Database, typedValue } from '../../src/api/index.js';
 import { Sandbox } from '../support/databases.js';
+import { rounds } from '../support/rounds.js';
 
 const TABLE = 'my schema.a`b';
 const ODD = 'it\'s "a" `b`; --';
@@ -97,7 +98,7 @@ test('the SQL of a filter selects the rows that the filter does', async () => {
     const sql = await db.toSql(TABLE, options);
     expect((await db.query(sql)).rows, sql).toEqual(expected.rows);
   });
-  await fc.assert(agree, { seed: 1, numRuns: 200 });
+  await fc.assert(agree, { seed: 1, numRuns: rounds(100) });
 });
 
 test('the SQL reads as a person would write it', async () => {

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import type { Session } from '../../src/api/index.js';
 import { failure, lines, sandbox, temporaryDatabase } from '../support/databases.js';
+import { SEED } from '../support/rounds.js';
 
 /** Each table's rows of whole numbers, and its columns, of which the first is `k`. */
 type Model = Record<string, { columns: string[]; rows: number[][] }>;
@@ -71,7 +72,7 @@ test.each(['CREATE TABLE', 'CREATE TEMPORARY TABLE'])('random DDL agrees with a 
   const box = sandbox();
   const db = await box.open({ threads: 1, segmentRows: 16 });
   const session = db.session();
-  const random = new RandomSequence(Number(process.env.BITLOOM_SEED ?? 1), create);
+  const random = new RandomSequence(SEED, create);
   const isStored = create === 'CREATE TABLE';
   let model: Model = {};
   for (let round = 0; round < 6; round++) {

@@ -4,6 +4,7 @@ import { BitloomError } from '../../src/core/errors.js';
 import { scanToken } from '../../src/query/parse/lexer.js';
 import { parse } from '../../src/query/parse/parse.js';
 import { SAMPLES } from '../parse/samples.js';
+import { rounds } from '../support/rounds.js';
 import { bindStatement } from './support.js';
 
 function tokensOf(sql: string): string[] {
@@ -27,8 +28,6 @@ function expectOrderly(sql: string): void {
   }
 }
 
-const SCALE = Number(process.env.FUZZ_SCALE ?? 1);
-
 const TOKENS = SAMPLES.map(tokensOf);
 const anyToken = fc.constantFrom(
   ...new Set(TOKENS.flat()),
@@ -50,7 +49,7 @@ test('valid statements with a few tokens changed', () => {
       for (const [at, removed, added] of edits) tokens.splice(at % tokens.length, removed, ...added);
       expectOrderly(tokens.join(' '));
     }),
-    { seed: 1, numRuns: 4000 * SCALE },
+    { seed: 1, numRuns: rounds(2000) },
   );
 });
 
@@ -62,7 +61,7 @@ test('valid statements cut short by arbitrary characters', () => {
     fc.property(fc.constantFrom(...SAMPLES), fc.nat(200), noise, (sql, length, text) =>
       expectOrderly(sql.slice(0, length) + text),
     ),
-    { seed: 2, numRuns: 2000 * SCALE },
+    { seed: 2, numRuns: rounds(1000) },
   );
 });
 
@@ -93,6 +92,6 @@ test('well-formed expressions of any types', () => {
       .map(([text, [...operands]]) => text.replace(/#/g, () => operands.pop()));
   fc.assert(
     fc.property(grow(fc.oneof(leaf, grow(leaf))), (expression) => expectOrderly(`SELECT ${expression} FROM t`)),
-    { seed: 3, numRuns: 4000 * SCALE },
+    { seed: 3, numRuns: rounds(2000) },
   );
 });

@@ -3,16 +3,16 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { open } from '../../dist/index.js';
-import { CLI, commandLine } from './run.js';
+import { CLI, commandLine, runCommand } from './run.js';
 
-const { path, start, bitloom } = commandLine();
+const { path, start, bitloom, inNewProcess } = commandLine();
 const values = async (db, sql) => (await bitloom(['sql', db, sql, '--format', 'csv', '--no-header'])).stdout.trim();
 const TRIPS = 'city,zip,fare\nOslo,00501,17.50\nLima,15001,4.25\n';
 
 beforeAll(async () => {
   expect(await bitloom(['tpch', 'generate', '--scale', '0.005', 'data'])).toMatchObject({ status: 0, stdout: '' });
   expect(await bitloom(['load', 'shop.db', 'lineitem', 'data/lineitem.tbl'])).toMatchObject({ status: 0, stdout: '' });
-  const indexed = await bitloom(['sql', 'shop.db', 'CREATE INDEX supp ON lineitem (l_suppkey) USING BITMAP']);
+  const indexed = await inNewProcess(['sql', 'shop.db', 'CREATE INDEX supp ON lineitem (l_suppkey) USING BITMAP']);
   expect(indexed).toEqual({ status: 0, stdout: '', stderr: '' });
 });
 
@@ -35,11 +35,11 @@ describe('sql', () => {
   test('takes statements from arguments, a file or standard input', async () => {
     const script = '\ufeffSELECT 1 AS a; -- one\nSELECT 2 AS b';
     writeFileSync(path('script.sql'), script);
-    const run = (args, input?) => bitloom(['sql', 'shop.db', '--format', 'csv', ...args], input);
+    const run = (args) => bitloom(['sql', 'shop.db', '--format', 'csv', ...args]);
     const results = [
       await run(['SELECT 1 AS a -- one', 'SELECT 2 AS b;']),
       await run(['--file', 'script.sql']),
-      await run([], script),
+      await inNewProcess(['sql', 'shop.db', '--format', 'csv'], script),
     ];
     expect(results.map(({ stdout }) => stdout)).toEqual(Array(3).fill('a\n1\nb\n2\n'));
   });
@@ -56,18 +56,23 @@ describe('sql', () => {
     expect([await lineCount(), await lineCount('--max-rows', '20000')]).toEqual([40_000, 20_000]);
   });
 
-  test.each(['csv', 'tsv', 'json', 'jsonl', 'arrow', 'parquet'])(
-    '%s output can be piped into a load',
-    async (format) => {
-      const query = (table) =>
-        `SELECT l_orderkey, l_tax, l_shipdate, l_shipmode FROM ${table} ORDER BY 1, 2, 3, 4 LIMIT 50`;
-      const pipe = `"$0" "$1" sql shop.db "$2" --format ${format} | "$0" "$1" load copy.db ${format}_copy`;
-      expect(
-        await start('bash', ['-o', 'pipefail', '-c', pipe, process.execPath, CLI, query('lineitem')]).ended,
-      ).toMatchObject({ status: 0 });
-      expect(await values('copy.db', query(`${format}_copy`))).toBe(await values('shop.db', query('lineitem')));
-    },
-  );
+  const someRows = (table) =>
+    `SELECT l_orderkey, l_tax, l_shipdate, l_shipmode FROM ${table} ORDER BY 1, 2, 3, 4 LIMIT 50`;
+  const expectCopied = async (table) =>
+    expect(await values('copy.db', someRows(table))).toBe(await values('shop.db', someRows('lineitem')));
+
+  test.each(['csv', 'tsv', 'json', 'jsonl', 'arrow', 'parquet'])('%s output can be loaded', async (format) => {
+    const { bytes } = await runCommand(path('.'), ['sql', 'shop.db', someRows('lineitem'), '--format', format]);
+    expect(await bitloom(['load', 'copy.db', `${format}_copy`], bytes)).toMatchObject({ status: 0 });
+    await expectCopied(`${format}_copy`);
+  });
+
+  test('binary output can be piped into a load', async () => {
+    const pipe = '"$0" "$1" sql shop.db "$2" --format parquet | "$0" "$1" load copy.db piped';
+    const { ended } = start('bash', ['-o', 'pipefail', '-c', pipe, process.execPath, CLI, someRows('lineitem')]);
+    expect(await ended).toMatchObject({ status: 0 });
+    await expectCopied('piped');
+  });
 
   test('a closed pipe ends the output quietly, and later writes still happen', async () => {
     const script = 'SELECT * FROM generate_series(1, 3000000); CREATE TABLE made (a INT)';
@@ -78,7 +83,11 @@ describe('sql', () => {
   });
 
   test('points at the fault in a later statement', async () => {
-    const { status, stderr } = await bitloom(['sql', 'shop.db', 'SELECT 1;\nSELECT 2; SELECT l_supkey FROM lineitem']);
+    const { status, stderr } = await inNewProcess([
+      'sql',
+      'shop.db',
+      'SELECT 1;\nSELECT 2; SELECT l_supkey FROM lineitem',
+    ]);
     const [message, line, pointer] = stderr.split('\n');
     expect(status).toBe(1);
     expect(message).toContain('l_suppkey');
@@ -106,12 +115,12 @@ describe('sql', () => {
     const db = await open(path('live.db'));
     await db.query('CREATE TABLE t (a INT); INSERT INTO t VALUES (1), (2)');
     expect(await values('live.db', 'SELECT sum(a) FROM t')).toBe('3');
-    expect((await bitloom(['sql', 'live.db', 'DELETE FROM t'])).status).toBe(1);
+    expect((await inNewProcess(['sql', 'live.db', 'DELETE FROM t'])).status).toBe(1);
     const temporary = 'CREATE TEMP TABLE mine AS SELECT a FROM t; INSERT INTO mine VALUES (4)';
     expect(await values('live.db', `${temporary}; SELECT sum(a) FROM mine`)).toMatch(/7$/);
     const { stderr } = await bitloom(['sql', 'live.db', 'DELETE FROM t']);
     expect((await bitloom(['sql', 'live.db', `${temporary}; DELETE FROM t`])).stderr).toContain(stderr);
-    expect((await bitloom(['snapshot', 'live.db', 'backup.db'])).status).toBe(0);
+    expect((await inNewProcess(['snapshot', 'live.db', 'backup.db'])).status).toBe(0);
     await db.query('DELETE FROM t');
     await db.close();
     expect(await values('backup.db', 'SELECT sum(a) FROM t')).toBe('3');
@@ -209,7 +218,7 @@ test.each([
 
 test('COPY reads standard input and writes standard output', async () => {
   const copy = 'CREATE TABLE c (a INT, b TEXT); COPY c FROM STDIN CSV HEADER; COPY c TO STDOUT';
-  expect(await bitloom(['sql', 'copy.db', copy], 'a,b\n1,\n')).toMatchObject({ status: 0, stdout: '1\t\\N\n' });
+  expect(await inNewProcess(['sql', 'copy.db', copy], 'a,b\n1,\n')).toMatchObject({ status: 0, stdout: '1\t\\N\n' });
   const fromScript = await bitloom(['sql', 'copy.db'], 'COPY c FROM STDIN');
   expect(fromScript).toMatchObject({ status: 1, stderr: expect.stringContaining('piped to standard input') });
 });

@@ -28,7 +28,7 @@ test.each(['dist/index.js', 'dist/cli.js', 'dist/worker.cjs'])('%s starts from A
 
 test('work is kept from workers that have not started, until it adds up', () => {
   const pool = new WorkerPool(new ThreadContext('', nodeFiles, new MemoryBudget(createBudget(2 ** 30, 2))), 1);
-  const kept = Array.from({ length: 4 }, () => pool.keepsInline(5 * HOP_COST));
-  expect(kept).toEqual([true, true, false, false]);
+  const work = pool.inlineBudget - 1;
+  expect([pool.keepsInline(work), pool.keepsInline(work)]).toEqual([true, false]);
   expect(pool.keepsInline(HOP_COST / 2)).toBe(true);
 });

@@ -11,6 +11,7 @@ import { transformSync } from 'esbuild';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { TPCH_TABLES } from '../../fixtures/tpch/schema.js';
+import { runCommand, runInFolder } from '../cli/run.js';
 import { PAGES } from './pages.js';
 
 const root = mkdtempSync(join(tmpdir(), 'bitloom-docs-'));
@@ -23,17 +24,26 @@ function shell(script, cwd) {
   return running;
 }
 
+/** A whole program gets a process of its own. A fragment runs in this one, with `db` open and its printing dropped. */
 function runModule(code, cwd) {
-  const whole = code.includes("from 'bitloom'")
+  const isProgram = code.includes("from 'bitloom'");
+  const whole = isProgram
     ? code
-    : `import { open } from 'bitloom'; const db = await open('shop.db');\n${code}\nawait db.close();`;
-  writeFileSync(join(cwd, 'example.mjs'), transformSync(whole, { loader: 'ts' }).code);
-  return shell('node example.mjs', cwd);
+    : `import { open } from 'bitloom'; const console = { log() {} }; const db = await open('shop.db');\n${code}\nawait db.close();`;
+  const file = join(cwd, 'example.mjs');
+  writeFileSync(file, transformSync(whole, { loader: 'ts' }).code);
+  return isProgram ? shell('node example.mjs', cwd) : runInFolder(file, cwd);
+}
+
+async function bitloom(cwd, ...args) {
+  const result = await runCommand(cwd, args);
+  expect(result.status, result.stderr).toBe(0);
+  return result;
 }
 
 function runSql(code, cwd) {
   writeFileSync(join(cwd, 'example.sql'), code);
-  return shell('bitloom sql shop.db --file example.sql', cwd);
+  return bitloom(cwd, 'sql', 'shop.db', '--file', 'example.sql');
 }
 
 const PASSWORD = 'only for the examples';
@@ -82,8 +92,8 @@ beforeAll(async () => {
   symlinkSync(resolve('.'), join(root, 'node_modules/bitloom'));
   symlinkSync(resolve('node_modules/apache-arrow'), join(root, 'node_modules/apache-arrow'));
   symlinkSync(resolve('dist/cli.js'), join(root, 'bitloom'));
-  const loads = TPCH_TABLES.map(({ name }) => `bitloom load shop.db ${name} data/${name}.tbl`);
-  await shell(['bitloom tpch generate --scale 0.01 data', ...loads].join('\n'), template);
+  await bitloom(template, 'tpch', 'generate', '--scale', '0.01', 'data');
+  for (const { name } of TPCH_TABLES) await bitloom(template, 'load', 'shop.db', name, `data/${name}.tbl`);
 });
 afterAll(() => rmSync(root, { recursive: true }));
 

@@ -60,7 +60,8 @@ describe.each(VERSIONS)('a database of format %s', (version) => {
       if (kind !== 'bitmap') continue;
       expect(found.RawRowsRead).toBe(0);
       // Selecting rows reads the bitmaps, which a count of one column does not.
-      const range = (hint) => lines(db, `SELECT ${hint} * FROM ${table} WHERE ${column} <= $1`, [value]);
+      const shown = [column, ...columns.slice(0, 2).map((each) => each.split(' ')[0])];
+      const range = (hint) => lines(db, `SELECT ${hint} ${shown} FROM ${table} WHERE ${column} <= $1`, [value]);
       expect((await range(FORCE_INDEXES)).sort()).toEqual((await range(SCAN)).sort());
     }
     if (kind !== 'bloom') return;

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { failure, lines } from '../support/databases.js';
+import { rounds } from '../support/rounds.js';
 import { Loader } from './support.js';
 
 const loader = new Loader({ threads: 1 });
@@ -103,7 +104,7 @@ const WAYS = [
 
 test.each(WAYS)('COPY reads back what it writes to .%s %s', async (ending, options) => {
   const property = fc.asyncProperty(tables, ({ types, rows }) => expectRoundTrip(types, rows, ending, options));
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 8) });
+  await fc.assert(property, { seed: 1, numRuns: rounds(8) });
 });
 
 test.each(WAYS)('rows that look like something else survive .%s %s', async (ending, options) => {

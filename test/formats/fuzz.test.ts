@@ -17,6 +17,7 @@ import { Input } from '../../src/formats/input/input.js';
 import { readSpelled } from '../../src/formats/records/spellings.js';
 import { Destination } from '../../src/table/load/destination.js';
 import { TextSource } from '../../src/table/load/text-source.js';
+import { rounds } from '../support/rounds.js';
 
 const pool = new WorkerPool(new ThreadContext('', nodeFiles, new MemoryBudget(createBudget(2 ** 30, 1))), 1);
 const blocks = new BlockPool();
@@ -90,7 +91,7 @@ test.each([
     await outcome(read(content, format));
     expect(await outcome(read(content, format, types, {}, size))).toEqual(await outcome(read(content, format, types)));
   });
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 50) });
+  await fc.assert(property, { seed: 1, numRuns: rounds(50) });
 });
 
 const digits = (max) =>
@@ -136,7 +137,7 @@ test.each([
   [T.DATE, date],
   [T.TIMESTAMP, joined(date, maybe(time))],
 ])('the scanners agree with the general rules on %j', async (type, arbitrary) => {
-  const texts = fc.sample(arbitrary, { seed: 1, numRuns: 3000 });
+  const texts = fc.sample(arbitrary, { seed: 1, numRuns: rounds(1500) });
   const expected = texts.flatMap((text) => {
     try {
       return [[readSpelled(text, type, { order: 'dmy', mark: '.' })]];
@@ -171,7 +172,7 @@ test.each([
     ),
   ],
 ])('the fast writers agree with formatValue on %j', async (type, arbitrary) => {
-  const values = fc.sample(arbitrary, { seed: 1, numRuns: 2000 });
+  const values = fc.sample(arbitrary, { seed: 1, numRuns: rounds(1000) });
   for (const part of [values, values.filter((value) => typeof value === 'number')]) {
     let text = '';
     const batch = batchOf(

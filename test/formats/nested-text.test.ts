@@ -151,11 +151,14 @@ const COLUMNS = {
 const ROWS = 7000;
 const DEFINITION = `id INT PRIMARY KEY, ${Object.entries(COLUMNS).map(([column, [type]]) => `${column} ${type}`)}`;
 
-describe.each([1, 2])('with %i threads', (threads) => {
+describe.each([
+  [1, ['csv', 'json']],
+  [2, ['tsv', 'text', 'jsonl']],
+] as const)('with %i threads', (threads, formats) => {
   const own = new Loader({ threads });
 
-  test("DuckDB's JSON Lines load, and every text export holds the same values", async () => {
-    const duckdb = await (await DuckDBInstance.create()).connect();
+  test("DuckDB's JSON Lines load, and text exports hold the same values", async () => {
+    const duckdb = await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
     const values = Object.entries(COLUMNS).map(
       ([column, [type, sql]], k) => `CASE WHEN i % 13 <> ${k} THEN ${sql} END::${type} AS ${column}`,
     );
@@ -168,7 +171,7 @@ describe.each([1, 2])('with %i threads', (threads) => {
     const table = await own.table(DEFINITION.replace(' PRIMARY KEY', ''));
     await db.load(table, source);
     const types = Object.entries(COLUMNS).map(([column, [type]]) => `${column}: '${type}'`);
-    for (const format of ['csv', 'tsv', 'text', 'json', 'jsonl'] as const) {
+    for (const format of formats) {
       const path = own.path(`out.${format}`);
       await db.export(`SELECT * FROM ${table} LIMIT ${ROWS}`, path, { format });
       const copy = await own.table(DEFINITION);

@@ -11,6 +11,7 @@ import { snappyPieces } from '../../src/formats/parquet/snappy-pieces.js';
 import { failure, lines } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 import { createStatement, insertStatement, randomTable } from '../support/random-tables.js';
+import { rounds } from '../support/rounds.js';
 import { inChunks, Loader } from './support.js';
 
 const loader = new Loader({ segmentRows: 100_000 });
@@ -224,7 +225,7 @@ test.each(['parquet', 'arrow', 'arrows'])(
     const intact = readFileSync(await exported('SELECT * FROM source WHERE id < 20', format));
     const random = new RandomSequence(1, 'damage');
     expect((await failure(loader.load(intact.subarray(0, -20)))).code).toBe('data');
-    for (let run = 0; run < Number(process.env.FUZZ_RUNS ?? 40); run++) {
+    for (let run = 0; run < rounds(40); run++) {
       const damaged = Buffer.from(intact);
       for (let i = 0; i < 2; i++) damaged[random.between(8, damaged.length - 1)] = random.between(0, 255);
       await loader.load(damaged).catch((error) => expect(error, error.stack).toBeInstanceOf(BitloomError));

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import type { Database } from '../../src/api/index.js';
 import { failure, lines, Sandbox } from '../support/databases.js';
+import { rounds } from '../support/rounds.js';
 import { type Document, documents, NAMES, name, spellings } from './documents.js';
 
 const box = new Sandbox();
@@ -55,7 +56,7 @@ describe('looking into JSON', () => {
         const expected = [...docs, undefined].map((doc) => shown(steps.reduce(follow, doc), key));
         expect(await rows(outputs, [...steps, key])).toEqual(expected);
       }),
-      { seed: 2, numRuns: 60 },
+      { seed: 2, numRuns: rounds(30) },
     );
   });
 

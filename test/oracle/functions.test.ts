@@ -15,8 +15,8 @@ import {
   WRAPPED_AGGREGATE_FORMS,
 } from '../support/random-forms.js';
 import { createStatement, insertStatement, randomTable } from '../support/random-tables.js';
+import { SEED } from '../support/rounds.js';
 
-const SEED = Number(process.env.BITLOOM_SEED ?? 1);
 const FORMS_PER_QUERY = 12;
 
 const SCALARS = Object.values(FORMS).flat();

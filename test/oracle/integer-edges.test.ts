@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { failure, lines, temporaryDatabase } from '../support/databases.js';
+import { rounds, SEED } from '../support/rounds.js';
 
-const SEED = Number(process.env.BITLOOM_SEED ?? 1);
-const QUERIES = Number(process.env.BITLOOM_QUERIES ?? 300);
+const QUERIES = rounds(300);
 
 const bits = (type: string, width: bigint) => ({ type, min: -(2n ** (width - 1n)), max: 2n ** (width - 1n) - 1n });
 const digits = (count: bigint) => ({ type: `DECIMAL(${count},0)`, min: 1n - 10n ** count, max: 10n ** count - 1n });

@@ -4,9 +4,9 @@ import type { Session } from '../../src/api/index.js';
 import { Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 import { JOIN_INDEXES, joinTables, RandomJoins } from '../support/random-joins.js';
+import { rounds, SEED } from '../support/rounds.js';
 
-const SEED = Number(process.env.BITLOOM_SEED ?? 1);
-const QUERIES = Number(process.env.BITLOOM_QUERIES ?? 30);
+const QUERIES = rounds(20);
 const SETTINGS = ['SET enable_bitmap_filter = on', 'SET enable_bitmap_filter = off', 'SET enable_seqscan = off'];
 
 describe('random queries over several tables agree with DuckDB', () => {

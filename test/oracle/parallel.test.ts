@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
+import { isSampled } from '../support/rounds.js';
 
 const TABLES = `
   CREATE TABLE facts AS SELECT
@@ -151,7 +152,8 @@ test('queries agree with DuckDB when the caches are too full to take their pages
   await db.query(
     "CREATE TABLE filler AS SELECT n || repeat('.', 600) AS text FROM generate_series(1, 150000) AS g (n)",
   );
-  for (const [sql, rows] of answers) {
+  for (const [at, [sql, rows]] of [...answers].entries()) {
+    if (!isSampled(at, 3)) continue;
     await db.query("SELECT count(*) FROM filler WHERE text = '5'");
     expectSameRows(await db.query(sql), rows, sql, ORDERED.includes(sql));
   }

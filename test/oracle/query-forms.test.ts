@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { temporaryDatabase } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
+import { rounds, SEED } from '../support/rounds.js';
 
 const SETUP = `CREATE TABLE t AS SELECT n::INT AS id, nullif(n * n % 7, 0)::INT AS g, nullif(n * 31 % 11, 5)::INT AS v,
   'k' || nullif(n * 17 % 13, 5) AS s, nullif(n % 6, 1)::DOUBLE / 4 AS f, nullif(n / 3, 0)::INT AS parent
@@ -19,8 +20,8 @@ async function compare(queries: readonly string[]) {
 function randomQueries(template: string, count: number): string[] {
   const parts = template.split(/[{}]/).map((part, i) => fc.constantFrom(...(i % 2 ? part.split('|') : [part])));
   const options = {
-    seed: Number(process.env.BITLOOM_SEED ?? 1),
-    numRuns: Number(process.env.BITLOOM_QUERIES ?? count),
+    seed: SEED,
+    numRuns: rounds(count),
   };
   return fc.sample(fc.tuple(...parts), options).map((chosen) => chosen.join(''));
 }

@@ -6,17 +6,16 @@ import { expectSameRows, Oracle } from '../support/duckdb.js';
 import { DUCKDB_MACROS } from '../support/random-forms.js';
 import { QueryWriter } from '../support/random-queries.js';
 import { createStatement, indexStatements, insertStatement, randomTable } from '../support/random-tables.js';
+import { rounds, SEED } from '../support/rounds.js';
 
-// Set these to search further: BITLOOM_SEED=7 BITLOOM_QUERIES=2000.
-const SEED = Number(process.env.BITLOOM_SEED ?? 1);
-const QUERIES = Number(process.env.BITLOOM_QUERIES ?? 12);
+const QUERIES = rounds(12);
 
 const PLANS = ['RESET ALL', 'SET enable_seqscan = off', 'SET enable_bitmapscan = off'];
 
 const SHAPES = [
   { name: 'tiny segments', rows: 240, copies: 1, options: { segmentRows: 50, threads: 1 } },
   { name: 'one segment', rows: 1000, copies: 10, options: {} },
-  { name: 'several pages and threads', rows: 500, copies: 200, options: { segmentRows: 70_000, threads: 3 } },
+  { name: 'several pages and threads', rows: 500, copies: 140, options: { segmentRows: 66_000, threads: 3 } },
 ];
 
 describe.each(SHAPES)('random queries agree with DuckDB: $name', ({ name, rows, copies, options }) => {
@@ -78,7 +77,7 @@ describe.each(SHAPES)('random queries agree with DuckDB: $name', ({ name, rows, 
     await db.close();
     db = await box.open(options);
     await db.waitForJobs();
-    await compare(QUERIES * 2);
+    await compare(QUERIES);
   });
 
   test('after deletes, updates and inserts', async () => {

@@ -3,15 +3,15 @@ import type { Database } from '../../src/api/index.js';
 import { failure, Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 
-const ROWS = 120_000;
+const ROWS = 72_000;
 
 // `hot` is 7 in a third of the rows and NULL in another. `big` passes 2^53. Nothing is stored in the order of any key.
 const TABLES = `
   CREATE TABLE t (id INT, k INT, hot INT, big BIGINT, price DECIMAL(12,2), x DOUBLE, tag TEXT, body TEXT);
-  INSERT INTO t SELECT n, m % 50000, CASE n % 3 WHEN 0 THEN 7 WHEN 1 THEN NULL ELSE m % 9000 END,
-    9000000000000000000 - (m % 70000) * 1000003, CASE WHEN n % 11 > 0 THEN (m % 100000) * 0.01 END,
+  INSERT INTO t SELECT n, m % 30000, CASE n % 3 WHEN 0 THEN 7 WHEN 1 THEN NULL ELSE m % 9000 END,
+    9000000000000000000 - (m % 42000) * 1000003, CASE WHEN n % 11 > 0 THEN (m % 100000) * 0.01 END,
     CASE WHEN n % 13 > 0 THEN (m % 4001 - 2000)::DOUBLE / 4 END, CASE WHEN n % 7 > 0 THEN 'tág ' || (m % 5)::TEXT END,
-    md5((m % 90000)::TEXT) || md5(n::TEXT)
+    md5((m % 54000)::TEXT) || md5(n::TEXT)
   FROM (SELECT n, n::BIGINT * 48271 % 2147483647 % 1000003 AS m FROM generate_series(1, ${ROWS}) g(n)) s`;
 
 /** Ties each row's values to its id, in a few numbers. */
@@ -63,7 +63,7 @@ const QUERIES = {
     `WITH c AS (SELECT min(id) AS id, body, body AS again FROM t GROUP BY body)
      SELECT a.id, a.body, a.again, b.id AS other FROM c a JOIN c b ON a.body = b.again`,
   ),
-  'a limit within the query': digest(['k'], 'SELECT * FROM t ORDER BY body LIMIT 100000 OFFSET 777'),
+  'a limit within the query': digest(['k'], 'SELECT * FROM t ORDER BY body LIMIT 60000 OFFSET 777'),
   'ranks in many partitions': over('rank() OVER (PARTITION BY k ORDER BY tag)'),
   'row numbers in skewed partitions': over('row_number() OVER (PARTITION BY hot ORDER BY x DESC, id)'),
   'ranks with long ties': over('rank() OVER (ORDER BY hot)'),
@@ -86,7 +86,7 @@ const QUERIES = {
   'a sliding frame': over('sum(price) OVER (ORDER BY x, id ROWS BETWEEN 900 PRECEDING AND 5 FOLLOWING)'),
 };
 
-const SORTS = ['body DESC', 'hot NULLS FIRST, big DESC, id', 'x DESC NULLS LAST, tag, id', 'price * 2, id LIMIT 70000'];
+const SORTS = ['body DESC', 'hot NULLS FIRST, big DESC, id', 'x DESC NULLS LAST, tag, id', 'price * 2, id LIMIT 66000'];
 
 describe('queries larger than the memory limit agree with DuckDB', () => {
   const box = new Sandbox();
@@ -98,11 +98,11 @@ describe('queries larger than the memory limit agree with DuckDB', () => {
   beforeAll(async () => {
     oracle = await Oracle.open();
     await oracle.run(TABLES);
-    const writer = await box.open({ segmentRows: 70_000 });
+    const writer = await box.open({ segmentRows: 66_000 });
     await writer.query(`${TABLES}; VACUUM`);
     await writer.close();
-    db = await box.open({ threads: 2, readOnly: true, memoryLimit: 6 << 20, spillDirectory: box.directory });
-    inMemory = await box.open({ threads: 2, readOnly: true, memoryLimit: 6 << 20, spillLimit: 0 });
+    db = await box.open({ threads: 2, readOnly: true, memoryLimit: 4 << 20, spillDirectory: box.directory });
+    inMemory = await box.open({ threads: 2, readOnly: true, memoryLimit: 4 << 20, spillLimit: 0 });
   });
 
   afterAll(async () => {

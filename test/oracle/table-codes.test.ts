@@ -1,7 +1,6 @@
 // Groupings and sorts on columns with large dictionaries, repeated until they use table-wide dictionaries.
-import { afterAll, expect, test, vi } from 'vitest';
-import { Scheduler } from '../../src/query/exec/pipeline/scheduler.js';
-import { Sandbox } from '../support/databases.js';
+import { afterAll, expect, test } from 'vitest';
+import { lines, Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 
 const rows = (from, to, values) => `
@@ -39,21 +38,15 @@ afterAll(() => box.remove());
 test('codes agree with DuckDB as the table changes', async () => {
   const oracle = await Oracle.open();
   const db = await box.open({ threads: 2 });
-  const runs = vi.spyOn(Scheduler.prototype, 'runPipeline');
   for (const [step, change] of Object.entries(STEPS)) {
     await oracle.run(change);
     await db.query(change);
     if (step === 'one segment') await db.query('CREATE INDEX ON t (rare)');
     await db.waitForJobs();
-    runs.mockClear();
     for (const sql of QUERIES) expectSameRows(await db.query(sql), await oracle.rows(sql), `${step}: ${sql}`, true);
     // A compaction in the background changes the files, whose dictionaries must then fall due again.
-    const codedColumns = async () => {
-      await db.query(QUERIES.at(-1));
-      const [{ source }] = runs.mock.calls.findLast(([{ source }]) => source.kind === 'scan');
-      return source.layouts.filter(({ dictionary }) => dictionary).length;
-    };
-    await expect.poll(codedColumns, { timeout: 20_000, interval: 1 }).toBe(2);
+    const plan = () => lines(db, `EXPLAIN (ANALYZE, VERBOSE) ${QUERIES.at(-1)}`);
+    await expect.poll(plan, { interval: 1 }).toContainEqual(expect.stringMatching(/Dictionaries: page, person$/));
   }
   const sorted = 'SELECT page, person FROM t ORDER BY person, page';
   for (const format of ['csv', 'parquet', 'arrow']) {

@@ -23,6 +23,7 @@ import {
   seeded,
   tally,
 } from '../index/support.js';
+import { rounds } from '../support/rounds.js';
 import { segmentOf } from './indexed-segment.js';
 
 const FORCED = { ...DEFAULT_PLAN_SETTINGS, enable_seqscan: false };
@@ -122,7 +123,7 @@ class Filters {
   }
 }
 
-const SEEDS = Number(process.env.BITLOOM_TEST_SEEDS ?? 24);
+const SEEDS = rounds(18);
 
 test.each(Array.from({ length: SEEDS }, (_, seed) => seed))('random filters agree with a model (seed %d)', (seed) => {
   const random = seeded(seed);

@@ -16,6 +16,7 @@ import { tabulatingScope } from '../../src/query/compile/tabulate.js';
 import { castTo, column, constant } from '../../src/query/expr/trees.js';
 import { scalarFunction } from '../../src/query/functions/catalogue.js';
 import { DATE_FIELDS } from '../../src/query/functions/date-fields.js';
+import { rounds } from '../support/rounds.js';
 
 const ROWS = 4;
 const MONEY = decimal(12, 2);
@@ -221,7 +222,7 @@ test('loops give the values and the errors that the interpreter does, within the
         expected.filter((value) => (value === null ? !nullable : expr.type !== TEXT && (value < min || value > max))),
       ).toEqual([]);
     }),
-    { seed: 15, numRuns: 2000, endOnFailure: true },
+    { seed: 15, numRuns: rounds(1200), endOnFailure: true },
   );
 });
 

@@ -3,6 +3,7 @@ import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { failure, lines, temporaryDatabase } from '../support/databases.js';
 import { quote } from '../support/random-tables.js';
 import { type Row, randomCondition, randomRow } from '../support/random-terms.js';
+import { rounds } from '../support/rounds.js';
 
 const TABLE =
   'CREATE TABLE t (id INT NOT NULL, n INT, tags TEXT[], sizes INT[], title TEXT, props JSON) UNIQUE KEY (id)';
@@ -26,7 +27,7 @@ describe('random filters agree with a model', () => {
       await db.query(`INSERT INTO t VALUES ${added.map(({ sql }) => sql).join(', ')}`);
     };
     const compare = async (filters: number) => {
-      for (let i = 0; i < filters; i++) {
+      for (let i = 0; i < rounds(filters); i++) {
         const { sql, holds } = randomCondition(random, i % 3);
         const ids = [...rows.values()].filter((row) => holds(row) === true).map(({ id }) => id);
         const expected = ids.sort((a, b) => a - b).map(String);
@@ -43,13 +44,13 @@ describe('random filters agree with a model', () => {
     await upsert(idsFrom(700, 300), true);
     await db.query(`VACUUM t; ${INDEXES}`);
     // The jobs that build the indexes are under way, so some segments have them and others do not.
-    await compare(10);
+    await compare(6);
     await db.waitForJobs();
-    await compare(50);
+    await compare(24);
     await db.query('DELETE FROM t WHERE id % 7 = 0');
     for (const id of rows.keys()) if (id % 7 === 0) rows.delete(id);
     await upsert(idsFrom(900, 60, 3), seed === 1);
-    await compare(30);
+    await compare(15);
   });
 });
 

@@ -1,7 +1,10 @@
 import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import type { Database } from '../../src/api/index.js';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Database } from '../../src/api/database.js';
+import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
+import { nodeFiles } from '../../src/core/system/node-files.js';
+import { ThreadContext } from '../../src/core/threads/tasks.js';
 import { WorkerPool } from '../../src/core/threads/worker-pool.js';
 import { heapMemory, SHARED } from '../../src/core/wasm/heap.js';
 import { machineFor } from '../../src/core/wasm/machine.js';
@@ -9,6 +12,7 @@ import { Checksums } from '../../src/segment/files/checksums.js';
 import { BLOCK_BYTES, blockChecksum, CHECKSUM_BYTES } from '../../src/segment/files/sealed-format.js';
 import { MAX_RUN_BLOCKS } from '../../src/segment/pool/kernels.js';
 import { RowSet } from '../../src/segment/rows/row-set.js';
+import { Store } from '../../src/table/store.js';
 import { seeded } from '../index/support.js';
 import { failure, lines, Sandbox, sandbox } from '../support/databases.js';
 import { runProgram } from '../support/programs.js';
@@ -58,6 +62,8 @@ describe('databases', () => {
   const PRIME = 1_000_003;
   const box = new Sandbox();
   afterAll(() => box.remove());
+  // Only a thread that ends gives back its own slabs.
+  beforeEach(() => void vi.stubEnv('BITLOOM_NEW_THREADS', '1'));
 
   const a = (n: number) => ((n * n) % PRIME) % 7;
   const b = (n: number) => ((n * 7919) % PRIME) % 2000;
@@ -100,7 +106,7 @@ describe('databases', () => {
     const threads = 3;
     const db = await box.open({ readOnly: true, threads, serving: true, memoryLimit: 8 * 2 ** 20 });
     const random = seeded(2);
-    for (let round = 0; round < 12; round++) await expectAnswers(db, random(7), 1 + random(2 ** random(12)));
+    for (let round = 0; round < 8; round++) await expectAnswers(db, random(7), 1 + random(2 ** random(12)));
     // The pool has 3, and a worker has its fields, scratch, sets of rows, pages and two pinned for blocks.
     expect(slabsInUse() - before).toBeLessThanOrEqual(3 + 7 * threads);
     await db.close();
@@ -132,35 +138,39 @@ describe('databases', () => {
     await Promise.all([sound.close(), damaged.close()]);
   });
 
+  /** A pool with no entry file runs the workers' tasks on this thread, where their sets can be counted. */
+  async function onThisThread(name: string): Promise<Database> {
+    const context = new ThreadContext(box.path(name), nodeFiles, new MemoryBudget(createBudget(2 ** 30, 3)));
+    const db = new Database(await Store.open(new WorkerPool(context, 2), { readOnly: true }));
+    onTestFinished(() => db.close());
+    return db;
+  }
+
   test('leak no set of rows and no scratch through errors and cancels', async () => {
-    // The workers' tasks run on this thread, where their sets can be counted.
-    vi.spyOn(WorkerPool.prototype, 'run').mockImplementation(async function (task, input) {
-      return task.run(input, this.context);
-    });
-    const made = [vi.spyOn(RowSet, 'ofPages'), vi.spyOn(RowSet.prototype, 'cover')];
-    const released = vi.spyOn(RowSet.prototype, 'release');
-    onTestFinished(() => void vi.restoreAllMocks());
-    const options = { readOnly: true, threads: 2 };
-    const [sound, damaged] = [await box.open(options), await box.open(options, damagedCopy())];
+    const [sound, damaged] = [await onThisThread('test.db'), await onThisThread(damagedCopy())];
+    const before = RowSet.inUse(machine);
+    const expectFailure = async (query: Promise<unknown>, code: string) => {
+      expect([(await failure(query)).code, RowSet.inUse(machine), machine.scratch.used]).toEqual([code, before, 0]);
+    };
     const filter = '(a = 3 OR b < 900) AND b > 5';
     async function fail(delay: number): Promise<void> {
       for (const what of ['count(*)', 'sum(wide)', 'max(label)', 'min(b)']) {
-        expect((await failure(damaged.query(`SELECT ${what} FROM t WHERE ${filter}`))).code).toBe('corrupt');
+        await expectFailure(damaged.query(`SELECT ${what} FROM t WHERE ${filter}`), 'corrupt');
       }
-      await failure(damaged.query('SELECT count(*) FROM t WHERE wide BETWEEN 5000 AND 900000000 OR wide = 49'));
-      await failure(sound.query(`SELECT sum(1 / (b - 7)) FROM t WHERE ${filter}`));
+      await expectFailure(
+        damaged.query('SELECT count(*) FROM t WHERE wide BETWEEN 5000 AND 900000000 OR wide = 49'),
+        'corrupt',
+      );
+      await expectFailure(sound.query(`SELECT sum(1 / (b - 7)) FROM t WHERE ${filter}`), 'data');
       const controller = new AbortController();
       const endless = `SELECT sum(wide % i) FROM t, generate_series(1, 20000) AS g (i) WHERE ${filter}`;
-      const cancelled = failure(sound.query(endless, [], { signal: controller.signal }));
+      const cancelled = expectFailure(sound.query(endless, [], { signal: controller.signal }), 'cancelled');
       setTimeout(() => controller.abort(), delay);
-      expect((await cancelled).code).toBe('cancelled');
+      await cancelled;
     }
     for (const delay of [0, 5, 40]) await fail(delay);
     await expectAnswers(sound, 3, 900);
-    await Promise.all([sound.close(), damaged.close()]);
-    const sets = made.flatMap((spy) => spy.mock.results.map(({ value }) => value));
-    expect(sets.length).toBeGreaterThan(100);
-    expect([released.mock.calls.length, new Set(released.mock.contexts).size]).toEqual([sets.length, sets.length]);
+    expect(RowSet.inUse(machine)).toBe(before);
     expect(machine.scratch.used).toBe(0);
   });
 

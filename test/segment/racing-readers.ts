@@ -43,16 +43,18 @@ if (isMainThread) {
   const random = seeded(workerData.seed);
   const sources = [1, 2, 3].map((id) => Object.assign(new NumberedBlocks(context, `source ${id}`), { mark: id << 20 }));
   const READS = 30_000;
+  let misses = 0;
   for (let read = 0; read < READS; read++) {
     const source = sources[random(sources.length)];
     const [first, count] = [random(BLOCKS * BLOCK_WORDS), 1 + random(random(8) ? 2000 : MAX_RANGE_BYTES / 4)];
+    const { fills } = source;
     const at = source.locate(4 * first, 4 * count) / 4;
+    if (source.fills > fills) misses++;
     for (let i = count - 1; i >= 0; i -= 61) {
       assert.equal(source.machine.words[at + i], source.mark + Math.floor((first + i) / BLOCK_WORDS));
     }
   }
-  const fills = sources.reduce((total, source) => total + source.fills, 0);
-  assert.ok(fills > READS / 20 && fills < READS, `${fills} misses show no mix of eviction and reuse`);
+  assert.ok(misses > READS / 20 && misses < READS, `${misses} misses show no mix of eviction and reuse`);
   context.close();
   closeMachine(workerData.budget.heap);
 }

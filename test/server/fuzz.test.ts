@@ -8,6 +8,7 @@ import { decodeParameter } from '../../src/server/postgres/values/values.js';
 import { Framer } from '../../src/server/postgres/wire/framer.js';
 import { MessageWriter } from '../../src/server/postgres/wire/message-writer.js';
 import { parseRequest } from '../../src/server/postgres/wire/requests.js';
+import { rounds, SEED } from '../support/rounds.js';
 import {
   bind,
   COPY_DONE,
@@ -27,9 +28,7 @@ import {
 } from './raw-client.js';
 import { startServer } from './support.js';
 
-const SEED = Number(process.env.FUZZ_SEED ?? 1);
-const SCALE = Number(process.env.FUZZ_SCALE ?? 1);
-const runs = (count: number) => ({ seed: SEED, numRuns: count * SCALE });
+const runs = (count: number) => ({ seed: SEED, numRuns: rounds(count) });
 
 const bytes = fc.uint8Array({ maxLength: 24 }).map((array) => Buffer.from(array));
 const oid = fc.constantFrom(0, 705, 114, ...PG_TYPES.flatMap((type) => [type.oid, type.arrayOid]));

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Agent, get } from 'node:http';
 import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FORGET_MILLISECONDS, FREE_FAILURES, LoginGate, MAX_ORIGINS } from '../../src/server/login-gate.js';
 import { HOST, PASSWORD, startServer, type TestServer } from './support.js';
@@ -57,34 +58,33 @@ describe('the login gate', () => {
 function httpClient({ server }: TestServer) {
   const agent = new Agent({ keepAlive: true, maxSockets: 1 });
   onTestFinished(() => agent.destroy());
-  return async (path: string, token = PASSWORD) => {
+  const read = async (path: string, token = PASSWORD) => {
     const headers = { authorization: `Bearer ${token}` };
     const [response] = await once(get({ host: HOST, port: server.httpPort, path, agent, headers }), 'response');
-    await once(response.resume(), 'end');
-    return response.statusCode;
+    return { status: response.statusCode, body: await text(response) };
   };
+  return Object.assign(async (path: string, token?: string) => (await read(path, token)).status, { read });
 }
 
 test('failures on either protocol hold up new logins on both, but not the clients that are in', async () => {
-  const hour = 3_600_000;
-  const server = await startServer('', { limits: { loginPause: hour } });
+  const server = await startServer('', { limits: { loginPause: PAUSE } });
   const [member, stranger, connected] = [httpClient(server), httpClient(server), await server.connect()];
   expect(await member('/jobs')).toBe(200);
-  const timers = vi.spyOn(globalThis, 'setTimeout');
-  const checks = vi.spyOn(LoginGate.prototype, 'check');
-  onTestFinished(() => void vi.restoreAllMocks());
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
   for (let n = 0; n < FREE_FAILURES; n++) expect(await stranger('/jobs', 'wrong')).toBe(401);
   await expect(server.connect({ password: 'wrong' })).rejects.toMatchObject({ code: '28P01' });
 
   const answered = vi.fn();
   const held = [httpClient(server)('/jobs'), server.connect()].map((login) => login.then(answered));
-  await expect.poll(() => checks.mock.calls.length).toBe(3);
+  // Not `expect.poll`, which would move the false clock.
+  while (!(await member.read('/metrics')).body.includes('bitloom_logins_waiting 2\n'))
+    expect(answered).not.toHaveBeenCalled();
   expect([await member('/jobs'), await stranger('/health')]).toEqual([200, 200]);
   expect((await connected.query('SELECT 1 AS n')).rows).toEqual([{ n: 1 }]);
   expect(answered).not.toHaveBeenCalled();
 
-  const [endPause] = timers.mock.calls.find(([, delay]) => delay === hour);
-  endPause();
+  vi.advanceTimersByTime(PAUSE);
   await Promise.all(held);
   expect(answered).toHaveBeenCalledWith(200);
 });

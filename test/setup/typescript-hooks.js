@@ -23,10 +23,15 @@ export function resolve(specifier, context, nextResolve) {
   return nextResolve(specifier, context);
 }
 
+/** Node asks these hooks' thread at every `import()`, even of a loaded module, and the engine has one in most statements. */
+function importingOnce(code) {
+  return code.replace(/\bawait import\(("\.[^"]+")\)/g, 'await ((import.meta.loaded ??= {})[$1] ??= import($1))');
+}
+
 export async function load(url, context, nextLoad) {
   const sourcefile = url.startsWith('file:') ? fileURLToPath(url) : '';
   const loader = LOADERS[extname(sourcefile)];
   if (!loader) return nextLoad(url, context);
   const { code } = await transform(readFileSync(sourcefile), { ...OPTIONS, loader, sourcefile });
-  return { format: 'module', source: code, shortCircuit: true };
+  return { format: 'module', source: importingOnce(code), shortCircuit: true };
 }

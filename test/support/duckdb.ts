@@ -53,17 +53,22 @@ export function expectSameRows(result: Result, expected: TextRow[], context: str
       // Rounding makes huge values tie with infinity.
       row,
     ]);
-  const arrange = (rows: TextRow[]) =>
-    ordered
-      ? rows
-      : rows
-          .map((row) => ({ row, key: sortKey(row) }))
-          .sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
-          .map(({ row }) => row);
-  const [actual, wanted] = [arrange(result.textRows()), arrange(expected)];
-  const differing = actual.findIndex(
-    (row, at) => !row.every((value, column) => agrees(value, wanted[at]?.[column], tolerances[column])),
-  );
+  const sorted = (rows: TextRow[]) =>
+    rows
+      .map((row) => ({ row, key: sortKey(row) }))
+      .sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
+      .map(({ row }) => row);
+  const firstDiffering = (actual: TextRow[], wanted: TextRow[]) =>
+    actual.findIndex(
+      (row, at) => !row.every((value, column) => agrees(value, wanted[at]?.[column], tolerances[column])),
+    );
+  let [actual, wanted] = [result.textRows(), expected];
+  let differing = firstDiffering(actual, wanted);
+  // Rows often come in the same order anyway, which spares sorting them.
+  if (differing >= 0 && !ordered) {
+    [actual, wanted] = [sorted(actual), sorted(wanted)];
+    differing = firstDiffering(actual, wanted);
+  }
   if (differing >= 0) expect(actual[differing], `row ${differing} of ${context}`).toEqual(wanted[differing]);
   expect(actual.length, `the row count of ${context}`).toBe(wanted.length);
 }

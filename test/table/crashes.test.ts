@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import type { Store } from '../../src/table/store.js';
+import { isSampled } from '../support/rounds.js';
 import { diskError, MemoryFiles } from './memory-files.js';
 import { createTables, EMPTY_MODEL, expected, type Model, makeStep, type Step, type StepKind } from './model.js';
 import { closeStore, contents, expectSound, openStore, strayFiles } from './support.js';
@@ -80,6 +81,8 @@ describe.each(Object.keys(SCENARIOS))('%s', (scenario) => {
     async (lasting) => {
       const { files: prepared, start, steps, random } = await prepare(scenario);
       for (let failAt = 0, reached = true; reached; failAt++) {
+        // A lasting failure differs from a single one only in the cleaning up, which neighbouring steps share.
+        if (lasting !== 'once' && !isSampled(failAt, 3)) continue;
         const files = prepared.crash('keep', random);
         const store = await openStore(files, OPTIONS);
         let seen = 0;

@@ -4,6 +4,7 @@ import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { INT, TEXT } from '../../src/core/values/types.js';
 import { FORMAT_VERSION } from '../../src/table/log/frames.js';
 import { inPublic } from '../support/names.js';
+import { isSampled } from '../support/rounds.js';
 import { diskError, MemoryFiles } from './memory-files.js';
 import {
   bitmapOn,
@@ -115,7 +116,8 @@ describe('damage', () => {
     for (const path of names.map((name) => `/db/${name}`)) {
       const original = files.get(path);
       const unnoticed: number[] = [];
-      for (let at = 0; at < original.length; at += 3) {
+      for (let at = 0; at < original.length; at++) {
+        if (!isSampled(at, 7)) continue;
         files.put(path, original.with(at, original[at] ^ (1 << (at % 8))));
         const reader = await openStore(files, { readOnly: true }).catch((error) => error);
         if (reader instanceof Error) {

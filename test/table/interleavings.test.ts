@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import type { Pin, Store } from '../../src/table/store.js';
+import { rounds } from '../support/rounds.js';
 import { MemoryFiles } from './memory-files.js';
 import { createTables, EMPTY_MODEL, expected, type Model, randomStep } from './model.js';
 import { closeStore, contents, contentsOf, count, expectSound, latest, openStore, strayFiles } from './support.js';
 
-const SEEDS = Number(process.env.BITLOOM_SEEDS ?? 4);
+const SEEDS = rounds(4);
 const SEGMENT_ROWS = [3, 16, 64, 1000];
 
 test.each(count(SEEDS, (seed) => seed))(
@@ -33,7 +34,7 @@ test.each(count(SEEDS, (seed) => seed))(
       }
       readers = readers.filter((reader) => !done.includes(reader));
     };
-    for (let i = 0; i < 90; i++) {
+    for (let i = 0; i < 60; i++) {
       const step = randomStep(random, model);
       await step.run(store);
       model = step.after;

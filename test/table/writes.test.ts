@@ -1,4 +1,4 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { createBudget, MemoryBudget } from '../../src/core/memory/memory.js';
 import { ThreadContext } from '../../src/core/threads/tasks.js';
@@ -140,6 +140,9 @@ describe('small writes', () => {
   });
 
   test('count against the memory limit, and are flushed when many tables hold too much of it', async () => {
+    // The store never seems idle, which would flush them too.
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
     const memory = new MemoryBudget(createBudget(2 ** 22, 3));
     const store = await Store.open(new WorkerPool(new ThreadContext('/db', new MemoryFiles(), memory), 2));
     onTestFinished(() => closeStore(store));
@@ -150,7 +153,8 @@ describe('small writes', () => {
       if (name === 't2') expect(memory.cachedBytes).toBeGreaterThan(300_000);
     }
     const unflushed = () => names.filter((name) => latest(store).table(inPublic(name)).segments[0].unflushed).length;
-    await expect.poll(unflushed, { timeout: 900 }).toBeLessThanOrEqual(5);
+    for (let turn = 0; turn < 10_000 && unflushed() > 5; turn++) await new Promise(setImmediate);
+    expect(unflushed()).toBeLessThanOrEqual(5);
   });
 
   test('leave the runs before them encoded as they were', async () => {

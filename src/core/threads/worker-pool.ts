@@ -1,5 +1,5 @@
 import { getPriority, setPriority } from 'node:os';
-import { parentPort, Worker, workerData } from 'node:worker_threads';
+import { type MessagePort, Worker } from 'node:worker_threads';
 import { asBitloomError, BitloomError, type ErrorCode, type ErrorDetails } from '../errors.js';
 import { MemoryBudget, type SharedBudget } from '../memory/memory.js';
 import type { FileSystem } from '../system/files.js';
@@ -7,7 +7,7 @@ import { adoptMemory } from '../wasm/heap.js';
 import { closeMachine } from '../wasm/machine.js';
 import { type Task, ThreadContext } from './tasks.js';
 
-interface WorkerSetup {
+export interface WorkerSetup {
   readonly directory: string;
   readonly budget: SharedBudget;
   readonly serving: boolean;
@@ -229,11 +229,14 @@ function lowerThreadPriority(): void {
   }
 }
 
-/** The worker's side of the pool. */
-export function serveTasks(tasks: readonly Task<never, unknown>[], files: FileSystem): void {
-  const port = parentPort;
-  if (!port) throw new Error('the worker entry was loaded outside a worker thread');
-  const { directory, budget, serving } = workerData as WorkerSetup;
+/** The worker's side of the pool. Its thread ends when the database closes, unless `staysOn` then says otherwise. */
+export function serveTasks(
+  tasks: readonly Task<never, unknown>[],
+  files: FileSystem,
+  port: MessagePort,
+  { directory, budget, serving }: WorkerSetup,
+  staysOn?: () => boolean,
+): void {
   if (serving) lowerThreadPriority();
   adoptMemory(budget.heap);
   const context = new ThreadContext(directory, files, new MemoryBudget(budget));
@@ -241,6 +244,7 @@ export function serveTasks(tasks: readonly Task<never, unknown>[], files: FileSy
   port.on('message', async (request: Request) => {
     if (request === 'close') {
       context.close();
+      if (staysOn?.()) return;
       closeMachine(budget.heap);
       process.exit();
     }

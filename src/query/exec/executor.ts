@@ -123,7 +123,8 @@ export class Executor {
     const { reports, morsels } = await this.scheduler.runPipeline(pipeline.into(sink, expectedRows), range, arena);
     for (const report of reports) {
       this.profile.addRows(report.rowsByNode);
-      if (scan && report.scan && source.kind === 'scan') this.profile.addScan(scan, source.joinFilters, report.scan);
+      if (scan && report.scan && source.kind === 'scan')
+        this.profile.addScan(scan, source.joinFilters, report.scan, source.dictionaries);
     }
     return { outputs: reports.map(({ output }) => output as SinkOutput<Spec>), morsels };
   }

@@ -186,7 +186,8 @@ class Explainer {
     const { plan, columns, filters } = scan;
     const { table } = plan;
     const record = this.execution.profile.scans.get(plan) ?? this.planScan(scan);
-    const { profile, joinFilters } = record;
+    const { profile, joinFilters, dictionaries } = record;
+    const coded = this.options.verbose ? columns.filter((_, place) => dictionaries?.[place]) : [];
     const { details, tree } = explainAccess(
       { columns, filters, joinFilters: indexLookups(joinFilters) },
       table.schema,
@@ -204,6 +205,10 @@ class Explainer {
         ...details,
         ...removed,
         ...describeJoinFilters(record),
+        ...list(
+          'Table-wide Dictionaries',
+          coded.map(({ column }) => column.name),
+        ),
         ...(indexOnly ? ['Index Only: no column data was read'] : []),
       ],
       children: tree ? [this.describeAccess(tree, ran)] : [],

@@ -2,6 +2,7 @@ import type { Join, Plan, Scan } from '../logical/plan.js';
 import type { AttachedFilter } from './join/join-filter.js';
 import type { NodeId } from './pipeline/pipeline.js';
 import { mergeScanProfiles, type ScanProfile } from './scan/scan-profile.js';
+import type { ScanSpec } from './scan/scan-spec.js';
 
 /** Apache Doris's profile counters. Those named "Filtered" count rows removed. */
 export interface QueryStats {
@@ -26,6 +27,8 @@ export const NO_STATS: QueryStats = {
 export interface ScanRecord {
   readonly profile: ScanProfile;
   readonly joinFilters: readonly AttachedFilter[];
+  /** For each column, its table-wide dictionary if the scan used one. */
+  readonly dictionaries?: ScanSpec['dictionaries'];
 }
 
 export interface NodeRecord {
@@ -118,10 +121,15 @@ export class QueryProfile {
   }
 
   /** Takes over `profile`. */
-  addScan(scan: Scan, joinFilters: readonly AttachedFilter[], profile: ScanProfile): void {
+  addScan(
+    scan: Scan,
+    joinFilters: readonly AttachedFilter[],
+    profile: ScanProfile,
+    dictionaries?: ScanSpec['dictionaries'],
+  ): void {
     const record = this.scans.get(scan);
     if (record) mergeScanProfiles(record.profile, profile);
-    else this.scans.set(scan, { joinFilters, profile });
+    else this.scans.set(scan, { joinFilters, profile, dictionaries });
   }
 
   nameFilter(join: Join): string {

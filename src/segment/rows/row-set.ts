@@ -22,6 +22,8 @@ export const EVERY_PAGE: PageMask = 0xffff;
 /** The addresses of a thread's sets that are not in use. */
 class SpareSets {
   readonly addresses: number[] = [];
+  /** Counts those in use too. */
+  total = 0;
 }
 
 /** Some of one segment's rows, in the memory of kernels. Whoever makes one must release it. */
@@ -36,8 +38,15 @@ export class RowSet {
     if (this.spare.length === 0) {
       const slab = machine.takeSlab();
       for (let i = Math.floor(SLAB_BYTES / SET_BYTES) - 1; i >= 0; i--) this.spare.push(slab + i * SET_BYTES);
+      machine.local(SpareSets).total += this.spare.length;
     }
     this.address = this.spare.pop() as number;
+  }
+
+  /** How many sets a thread has made and not released. */
+  static inUse(machine: Machine): number {
+    const { total, addresses } = machine.local(SpareSets);
+    return total - addresses.length;
   }
 
   static ofPages(machine: Machine, pages: PageMask, segmentRows: number): RowSet {

@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs';
-import { open, realpath, rename, rm, stat } from 'node:fs/promises';
+import { type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { BitloomError } from '../../../core/errors.js';
@@ -7,33 +7,33 @@ import { randomToken } from '../../../core/random-token.js';
 import { keepable } from '../../../formats/export.js';
 import { zlib } from '../../../formats/zlib.js';
 
+type OutputFile = Pick<FileHandle, 'write' | 'datasync' | 'close'>;
+
 /** Is done with each chunk before it asks for the next, so a chunk's memory can be reused. */
-async function writeChunks(
-  path: string,
-  flags: 'w' | 'wx',
-  chunks: AsyncIterable<Uint8Array>,
-  replaced?: Stats,
-): Promise<void> {
-  const file = await open(path, flags, replaced?.mode);
+async function writeChunks(file: OutputFile, chunks: AsyncIterable<Uint8Array>, replaces: boolean): Promise<void> {
   try {
     for await (const chunk of chunks) {
       for (let at = 0; at < chunk.length; ) at += (await file.write(chunk, at)).bytesWritten;
     }
     // Or else a power cut could keep the rename and not the bytes, and so lose the old file and the new.
-    if (replaced) await file.datasync();
+    if (replaces) await file.datasync();
   } finally {
     await file.close();
   }
 }
 
 /** Writes beside the file and renames, so that a failure leaves what was there. A name ending in .gz is gzipped. */
-export async function writeWhole(path: string, bytes: AsyncIterable<Uint8Array>, database: string): Promise<void> {
-  const write = (to: string, flags: 'w' | 'wx', replaced?: Stats): Promise<void> =>
-    path.endsWith('.gz')
-      ? pipeline(keepable(bytes), zlib().createGzip(), (zipped: AsyncIterable<Uint8Array>) =>
-          writeChunks(to, flags, zipped, replaced),
-        )
-      : writeChunks(to, flags, bytes, replaced);
+export async function writeWhole(
+  path: string,
+  bytes: AsyncIterable<Uint8Array>,
+  database: string,
+  openFile: (path: string, flags: string, mode?: number) => Promise<OutputFile> = open,
+): Promise<void> {
+  const write = (to: string, flags: 'w' | 'wx', replaced?: Stats): Promise<void> => {
+    const store = async (chunks: AsyncIterable<Uint8Array>): Promise<void> =>
+      writeChunks(await openFile(to, flags, replaced?.mode), chunks, replaced !== undefined);
+    return path.endsWith('.gz') ? pipeline(keepable(bytes), zlib().createGzip(), store) : store(bytes);
+  };
   try {
     const existing = await stat(path).catch(() => undefined);
     // A pipe or a device cannot be replaced.
