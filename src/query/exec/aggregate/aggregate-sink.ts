@@ -17,6 +17,7 @@ import { computeStep } from '../pipeline/steps.js';
 import { searchedGroups, writeDirectSearch } from './find-groups.js';
 import { groupFormat, holdsBytes, type State } from './group-format.js';
 import { GroupTable, type PartialGroups } from './group-table.js';
+import { forEachPrefetched } from './prefetch-records.js';
 import { type Fields, fieldsAt, withFieldsInVariables } from './record-fields.js';
 import { writeBytesOffer, writeUpdates } from './write-states.js';
 
@@ -42,6 +43,8 @@ const ALWAYS_DIRECT_SLOTS = 1 << 16;
 /** The share of the memory limit that all threads' direct slots may take. */
 const DIRECT_MEMORY_SHARE = 1 / 4;
 const MAX_DIRECT_SLOTS = 1 << 26;
+/** Rows in no order miss the cache in a larger direct table, so their groups are listed first, and then prefetched. */
+const MAX_CACHED_SLOTS = 1 << 14;
 /** More states than this are updated by several loops, which keeps each loop small enough to compile quickly. */
 const STATES_PER_LOOP = 8;
 
@@ -113,7 +116,7 @@ export class AggregateSink implements Sink<PartialGroups> {
     new Loop('addOnlyGroup', this.workspace.scope, [], write).run(frameOfRows(1));
   }
 
-  /** A hashed table is searched for a whole frame first. So is a direct one, if several loops will need the groups. */
+  /** A hashed table is searched for a whole frame first. So is a direct one, if it is large or several loops need the groups. */
   private groupLister(): AggregateSink['listGroups'] {
     const { table, keys, workspace } = this;
     const { allocate } = workspace.scratch;
@@ -123,7 +126,7 @@ export class AggregateSink implements Sink<PartialGroups> {
       return (frame) => search.run(frame, allocate);
     }
     const needsOneLoop = states.length > 0 && states.length <= STATES_PER_LOOP && !states.some(holdsBytes);
-    if (keys.length === 0 || needsOneLoop) return undefined;
+    if (keys.length === 0 || (needsOneLoop && directSlots <= MAX_CACHED_SLOTS)) return undefined;
     const lister = new Loop('listGroups', workspace.scope, keys, (writer, out) =>
       writer.forEachRow((row) => store.i32(wordAt(out, row), writeDirectSearch(writer, table, keys))),
     );
@@ -139,11 +142,14 @@ export class AggregateSink implements Sink<PartialGroups> {
       const states = all.slice(i * STATES_PER_LOOP, (i + 1) * STATES_PER_LOOP);
       const exprs = [...(this.listGroups ? [] : this.keys), ...states.flatMap(operandsOf)];
       return new Loop('updateGroups', this.workspace.scope, exprs, (writer, groups, weights) => {
-        const forEachRow = (fieldsOfRow: () => Fields): void =>
-          writer.forEachRow((row) => {
+        const forEachRow = (fieldsOfRow: () => Fields): void => {
+          const update = (row: I32): void => {
             const weight = isWeighted ? load.i32AsI64(wordAt(weights, row)) : constant('i64', 1);
             writeUpdates(writer, states, fieldsOfRow, weight);
-          });
+          };
+          if (this.listGroups) forEachPrefetched(writer, this.table, groups, states, update);
+          else writer.forEachRow(update);
+        };
         if (this.keys.length > 0) forEachRow(() => fieldsAt(this.writeRecord(writer, groups)));
         else withFieldsInVariables(this.writeRecord(writer, groups), (fields) => forEachRow(() => fields));
       });

@@ -11,7 +11,7 @@ import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
 export const MIN_PREFETCHED_SLOTS = 1 << 16;
 
 /** What is read for this many rows stays in the nearest cache. */
-const BLOCK_ROWS = 128;
+export const BLOCK_ROWS = 128;
 /** For each row of a block: its hash, and what prefetching last read for it. */
 const HASHES = threadField(4 * BLOCK_ROWS);
 const READINGS = threadField(4 * BLOCK_ROWS);
