@@ -17,7 +17,7 @@ test('lists the tables, and takes the secret out of the address', async () => {
 test('a view opens as a query', async () => {
   const page = await app.open();
   await page.getByLabel('Table', { exact: true }).selectOption('v');
-  await expect.poll(() => page.getByRole('main').textContent()).toContain('SELECT * FROM v LIMIT 100');
+  await expect.poll(() => page.getByRole('textbox').textContent()).toBe('SELECT * FROM v LIMIT 100');
 });
 
 test('a wrong secret gets an explanation, and the right link then works in the same tab', async () => {

@@ -44,8 +44,11 @@ export function numericCaster(from: SqlType, to: SqlType, isRoundedNext: boolean
     return (value) => castElements(asArray(value));
   }
   const [cast, checked, scale] = [caster(from, to), rangeCheck(to), scaleOf(to)];
+  const unit = 10 ** scale;
   return (value) => {
     const rounded = cast(value);
+    // Arithmetic shows that most floats fit, far sooner than spelling their digits would.
+    if (typeof value === 'number' && Math.round(value * unit) / unit === value) return rounded;
     const numeral = significantDigits(value, from);
     if (!numeral || numeral.scale <= scale) return rounded;
     if (isRoundedNext) return checked(cutForRounding(numeral, scale));

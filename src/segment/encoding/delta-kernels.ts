@@ -13,7 +13,7 @@ export function areShortDeltas({ width, step }: PackedLayout): boolean {
   return fitsLanes(width, 16) && width <= 13 && step < 2 ** 16;
 }
 
-/** As `INTS.unpack` and then `accumulate`, eight values at a time. The first value is the i32 at `first`. */
+/** As `INT_DECODERS.unpack` and then `accumulate`, eight values at a time. The first value is the i32 at `first`. */
 export const unpackSums = new Kernel(
   'unpackSums',
   [...PACKED, 'i32', 'i32', 'i32'],
