@@ -14,7 +14,7 @@ import {
   narrowInts,
   UNPACK_NARROW,
 } from './decode-kernels.js';
-import { areShortDeltas, areTinyDeltas, findAnchors, pickSums, unpackSums } from './delta-kernels.js';
+import { areTinyDeltas, findAnchors, pickSums } from './delta-kernels.js';
 import { fitsLanes } from './lanes.js';
 import {
   ANCHOR_ROWS,
@@ -128,12 +128,7 @@ function sumDeltas(
   out: number,
 ): void {
   const { machine } = file;
-  const { word, width, base, step } = deltas;
   const first = decoded(file, anchors, Math.ceil(count / ANCHOR_ROWS), kind);
-  if (kind === INT_DECODERS && areShortDeltas(deltas)) {
-    machine.use(unpackSums)(file.locate(4 * word, packedBytes(count, width)), width, base, step, first, count, out);
-    return;
-  }
   unpack(file, deltas, count, kind, out);
   machine.bytes.copyWithin(out, first, first + kind.bytes);
   machine.use(kind.accumulate)(count, out);

@@ -1,45 +1,12 @@
-// Kernels for pages of small deltas, which are summed eight at a time in 16-bit lanes.
+// Kernels that pick rows from a page of deltas, by summing from the anchor before each.
 
 import { Kernel, threadField } from '../../core/wasm/kernel.js';
-import { i16x8, i32x4 } from '../../core/wasm/simd.js';
+import { i16x8 } from '../../core/wasm/simd.js';
 import { forRange, local, store, when } from '../../core/wasm/statements.js';
 import { constant, load } from '../../core/wasm/values.js';
 import { PACKED, ROWS } from './decode-kernels.js';
-import { fieldMask, fieldReader, fitsLanes, sumsWithin } from './lanes.js';
+import { fieldReader, fitsLanes, sumsWithin } from './lanes.js';
 import { ANCHOR_ROWS, type PackedLayout } from './layout.js';
-
-/** Whether `unpackSums` can take these deltas: eight of their fields must add up within 16 bits. */
-export function areShortDeltas({ width, step }: PackedLayout): boolean {
-  return fitsLanes(width, 16) && width <= 13 && step < 2 ** 16;
-}
-
-/** As `INT_DECODERS.unpack` and then `accumulate`, eight values at a time. The first value is the i32 at `first`. */
-export const unpackSums = new Kernel(
-  'unpackSums',
-  [...PACKED, 'i32', 'i32', 'i32'],
-  null,
-  (at, width, base, step, first, count, out) => {
-    const read = fieldReader(16, width);
-    const [least, factor] = [base, step].map((each) => local(each.toI64().toI32()));
-    const steps = local(i16x8.splat(factor));
-    const unused = local(constant('i32', 16).sub(width));
-    const firstDelta = load.i32(at).and(fieldMask(width)).mul(factor).add(least);
-    const carried = local(i32x4.splat(load.i32(first).sub(firstDelta)));
-    // What the base adds to each of eight values. `out` serves to lay those out.
-    for (let i = 0; i < 8; i++) store.i32(out, least.mul(i + 1), 4 * i);
-    const [lowBases, highBases] = [0, 16].map((part) => local(load.v128(out, part)));
-    forRange(out, out.add(count.mul(4)), 64, (to) => {
-      for (const [i, fields] of read(at).entries()) {
-        const sums = sumsWithin(16, i16x8.shrU(fields, unused));
-        store.v128(to, i32x4.add(i32x4.add(i32x4.extMulLowU(sums, steps), lowBases), carried), 32 * i);
-        const high = local(i32x4.add(i32x4.add(i32x4.extMulHighU(sums, steps), highBases), carried));
-        store.v128(to, high, 32 * i + 16);
-        carried.set(i32x4.shuffle(high, high, [3, 3, 3, 3]));
-      }
-      at.set(at.add(width.mul(2)));
-    });
-  },
-);
 
 /** Whether `pickSums` can take these deltas: all the fields from one anchor to the next must add up within 16 bits. */
 export function areTinyDeltas({ width }: PackedLayout): boolean {
