@@ -43,7 +43,7 @@ export class TextBuilder {
   }
 }
 
-/** Past about this length of what is sought, `indexOf` can take the product of the two lengths. */
+/** For a longer needle, V8's `indexOf` can take time in proportion to the product of the two lengths. */
 const LONGEST_SOUGHT = 200;
 
 /** As `text.indexOf(sought, from)`. */

@@ -92,5 +92,5 @@ export function callInStretches(
   });
 }
 
-/** A loop of JavaScript is done with fewer rows than this before a kernel has been called. */
+/** For fewer rows than this, a JavaScript loop takes less time than the call to a kernel. */
 export const MIN_KERNEL_ROWS = 64;

@@ -170,7 +170,10 @@ function encodeRuns(out: SealedWriter, values: Encodable, count: number, runs: n
   );
 }
 
-/** Null unless it takes fewer than `rivalBits`. Ranking is costly, so a sample must promise as much first. */
+/**
+ * A dictionary layout, if that takes fewer than `rivalBits`. Building one is costly, so a sample must first suggest
+ * that it will.
+ */
 function tryDictionary(
   out: SealedWriter,
   values: Encodable,

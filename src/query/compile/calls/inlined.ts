@@ -10,11 +10,11 @@ import type { ByteSpan, Flag, LoopOperand } from '../loops/operand.js';
 export interface Inlined {
   /** The bounds of an exact result, before it is checked against the range of its type. */
   readonly bounds?: Bounds<number>;
-  /** The result is NULL only if all operands are. By default, it is if any is. */
+  /** The result is NULL only if all operands are NULL. By default, it is NULL if any operand is. */
   readonly skipsNulls?: boolean;
   /** The result may be NULL although no operand is. */
   readonly givesNull?: boolean;
-  /** `isNull` says whether any operand is. */
+  /** Writes the code of the call. `isNull` says whether any operand is NULL. */
   write(writer: LoopWriter, operands: readonly LoopOperand[], isNull: Flag): LoopOperand;
 }
 

@@ -93,7 +93,7 @@ export class Materializer {
   }
 
   private copy(vector: Vector, rows: Int32Array | null, count: number, { type, dictionary }: Layout): Vector {
-    // A dictionary that is not the whole column's would be carried along for the sake of a few rows.
+    // Decodes the codes, or a few rows would keep a whole segment's dictionary alive.
     const expand =
       vector.kind === 'dictionary' &&
       !dictionary &&

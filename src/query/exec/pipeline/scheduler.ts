@@ -124,7 +124,7 @@ export class Scheduler {
     }
     const share = Math.max(end - start, 1) / Math.max(source.morsels, 1);
     const cost = source.cost(perRow, Math.max(HOP_COST / share, pool.inlineBudget));
-    // Workers are done without only if the whole pipeline can be.
+    // The caller's thread works alone only if the whole pipeline, and not just this range, is cheap enough.
     return cost * share < HOP_COST || (cost < pool.inlineBudget && pool.keepsInline(cost * share)) ? 0 : pool.size;
   }
 
@@ -222,8 +222,8 @@ export class Scheduler {
   }
 
   /**
-   * Has a worker join in work that `lead` would otherwise finish alone. One that is still starting is given nothing
-   * until it has, so nobody waits for a worker that comes too late to help. That one gives no output.
+   * Has a worker join in work that `lead` would otherwise finish alone. A worker that is still starting gets no work
+   * until it is ready, so nobody waits for it. If it is ready too late to help, it gives no output.
    */
   private async join<Output>(worker: number, lead: Promise<unknown>, work: () => Promise<Output>): Promise<Output[]> {
     const loading = this.pool.loading(worker);
@@ -241,7 +241,10 @@ export class Scheduler {
   }
 }
 
-/** Rows for an export keep the caller's thread busy enough, and a temporary file cannot take back what it was given. */
+/**
+ * Whether the caller's thread may take morsels. Not for an export, which keeps that thread busy writing, nor for a
+ * spill, whose writes cannot be undone if a slow morsel has to start again on a worker.
+ */
 function hasShortSteps(pipeline: Pipeline): boolean {
   const { sink } = pipeline;
   if (sink.kind === 'spill' || (sink.kind === 'collect' && sink.exported)) return false;

@@ -8,7 +8,7 @@ import type { Planning } from '../planning.js';
 import { measuredSelectivity, selectivityIn } from './selectivity.js';
 import { countGroups, estimateValues, rowsOf } from './values.js';
 
-/** A filter above a scan is judged by guesses, which are not trusted to say that it keeps less than this. */
+/** The least share of rows that a filter above a scan is estimated to keep, since such estimates are only guesses. */
 const MIN_GUESSED_SHARE = 0.01;
 
 /** Rough nanoseconds to test one row. */
