@@ -38,10 +38,10 @@ interface Member {
 
 /** Nanoseconds of work that cost as much as passing it to a worker and back. */
 export const HOP_COST = 1_000_000;
-/** The same for starting the workers, which then compile and decode again what the caller's thread already has. */
+/** Nanoseconds of work that cost as much as starting the workers, which must then compile and decode for themselves. */
 const START_COST = 12_000_000;
 
-/** Left to V8, each worker's would double every few minutes until it was four times this. */
+/** A cap on each serving worker's young generation. Left alone, V8 would grow it to four times this within minutes. */
 const SERVING_YOUNG_GENERATION_MB = 12;
 
 /**
@@ -59,7 +59,7 @@ export class WorkerPool {
   private readonly members: (Member | undefined)[];
   private nextId = 0;
   private closed = false;
-  /** Work that the caller's thread has done only because no worker had started. */
+  /** Nanoseconds of work that the caller's thread has done only because no worker had started. */
   private withheld = 0;
   /** Whether the workers' start has been paid for. One that `anticipate` began may still be under way. */
   private engaged = false;
@@ -78,16 +78,16 @@ export class WorkerPool {
   }
 
   /**
-   * How many workers work beside the caller's thread, on work that comes in short steps. It has run the code before
-   * they have started, and each thread that joins in must warm its own. None, if it has requests to answer instead.
+   * How many workers should join the caller's thread on work that comes in short steps. The caller's thread counts as
+   * one of the threads, since its code is already warm, unless it has requests to answer.
    */
   get helpers(): number {
     return this.serving || this.entry === undefined ? 0 : this.size - 1;
   }
 
   /**
-   * Work expected to take fewer nanoseconds than this is done sooner on the caller's thread. A short process need never
-   * start a worker, and a long one starts them once going without has cost as much.
+   * Work expected to take fewer nanoseconds than this finishes sooner on the caller's thread. So a short process never
+   * starts a worker, and a long one starts them once it has lost as much time as starting takes.
    */
   get inlineBudget(): number {
     return this.engaged ? HOP_COST : Math.max(HOP_COST, START_COST - this.withheld);
@@ -100,7 +100,10 @@ export class WorkerPool {
     return true;
   }
 
-  /** Whether to call in workers for a saving of this many nanoseconds. Savings forgone add up to pay for their start. */
+  /**
+   * Whether to use workers for a saving of this many nanoseconds. Savings that were passed up count towards starting
+   * them.
+   */
   isWorthUsing(saving: number): boolean {
     if (!this.engaged) this.withheld += saving;
     return this.engaged || this.withheld >= START_COST;

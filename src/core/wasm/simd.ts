@@ -86,9 +86,6 @@ export const i32x4 = {
   mul: binary(0xb5),
   minS: binary(0xb6),
   maxS: binary(0xb8),
-  /** The products of the first four, or of the last four, unsigned 16-bit lanes. */
-  extMulLowU: binary(0xbe),
-  extMulHighU: binary(0xbf),
 };
 
 export const i64x2 = {

@@ -115,14 +115,14 @@ function trailingZeros(out: DataView, end: number): number {
   return count;
 }
 
-export function writeDate(days: number, out: DataView, at: number): number {
+function writeDate(days: number, out: DataView, at: number): number {
   const { year, month, day } = civilFromDays(days | 0);
   out.setInt32(at, FOUR_DIGITS[year], true);
   out.setInt32(at + 4, ((FOUR_DIGITS[month] >> 16) << 8) | MINUS | (MINUS << 24), true);
   return writeFew(day, 2, out, at + 8);
 }
 
-export function writeTimestamp(timestamp: number, out: DataView, at: number): number {
+function writeTimestamp(timestamp: number, out: DataView, at: number): number {
   // Up to 2^53, a quotient by a day is never rounded up to a whole number.
   const days = Math.floor(timestamp / MICROS_PER_DAY);
   const micros = timestamp - days * MICROS_PER_DAY;

@@ -36,7 +36,7 @@ function cutForRounding({ negative, digits, scale: places }: Numeral, scale: num
 }
 
 /** A cast to plain NUMERIC, or to an array of it. With `isRoundedNext`, its result is only rounded to fewer places. */
-export function numericCaster(from: SqlType, to: SqlType, isRoundedNext: boolean): Caster {
+function numericCaster(from: SqlType, to: SqlType, isRoundedNext: boolean): Caster {
   if (to.kind === 'array') {
     const source = from.kind === 'array' ? from : arrayOf(TEXT);
     const asArray = caster(from, source);

@@ -8,7 +8,7 @@ import { scanIntegers, scanToken, type Token } from './lexer.js';
 import { nameMissing } from './name-missing.js';
 
 /** Every later stage walks trees by recursion, so their height is bounded here. Lists and AND/OR chains are flat. */
-export const MAX_NESTING = 500;
+const MAX_NESTING = 500;
 
 /** The most that the PostgreSQL protocol can bind. */
 const MAX_PARAMETERS = 65_535;

@@ -29,7 +29,7 @@ export function sequenceBounds(
   return increment > 0 ? { min: min ?? 1, max: max ?? widest.max } : { min: min ?? widest.min, max: max ?? -1 };
 }
 
-export function nextValue({ counters }: Counted, { id, identity: { sequence } }: IdentityColumn): Exact {
+function nextValue({ counters }: Counted, { id, identity: { sequence } }: IdentityColumn): Exact {
   return drawn.get(sequence) ?? counters?.[id] ?? sequence.start;
 }
 
