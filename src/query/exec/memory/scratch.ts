@@ -83,12 +83,3 @@ export class Scratch extends ArrayStack {
     this.pages.release();
   }
 }
-
-export function withScratch<T>(context: ThreadContext, work: (scratch: Scratch) => T): T {
-  const scratch = new Scratch(context);
-  try {
-    return work(scratch);
-  } finally {
-    scratch.release();
-  }
-}
