@@ -7,8 +7,8 @@ import { LANES, laneBits } from '../wasm/byte-search.js';
 import { Kernel } from '../wasm/kernel.js';
 import { byItems, callInStretches, INTS } from '../wasm/number-kernels.js';
 import { i8x16, v128 } from '../wasm/simd.js';
-import { forRange, local, repeatWhile, store, type Variable, when } from '../wasm/statements.js';
-import { constant, type I32, load, select } from '../wasm/values.js';
+import { forRange, local, store, type Variable, when } from '../wasm/statements.js';
+import { constant, type I32, type I64, int64, load, select } from '../wasm/values.js';
 import { forEachByteStretch, isNullAt, spanAt } from './byte-stretches.js';
 import type { BytesVector, NumberVector } from './vector.js';
 import { checkVectorBytes } from './vector.js';
@@ -125,6 +125,23 @@ export function encodeStrings(strings: BytesVector): Elements {
   return { offsets, bytes };
 }
 
+const EACH_BYTE = 0x0101_0101_0101_0101n;
+
+/** The digits of a number below 10^8, one to a byte, the highest place first. Each step halves every part at once. */
+function eightDigits(value: I64): I64 {
+  const parts = local(value);
+  // Multiplying by `factor` and shifting divides by `divisor`, exactly for parts of this size.
+  const halve = (divisor: number, factor: number, shift: number, mask: bigint, bits: number): void => {
+    const highs = local(parts.mul(factor).shr(shift).and(int64(mask)));
+    parts.set(highs.or(parts.sub(highs.mul(divisor)).shl(bits)));
+  };
+  halve(10_000, 109_951_163, 40, 0x3fffn, 32);
+  halve(100, 10_486, 20, 0x7f_0000_007fn, 16);
+  halve(10, 103, 10, 0x000f_000f_000f_000fn, 8);
+  return parts;
+}
+
+/** Writes eight bytes at a time, and so a little past its last element. */
 const integerKernel = byItems(
   (items) =>
     new Kernel(
@@ -135,20 +152,33 @@ const integerKernel = byItems(
         writeElements(count, nulls, { first, ends, to }, (item) => {
           const value = local(items.getFloat(values, item));
           const isNegative = local(value.lt(0));
-          const rest = local(value.abs().toI64());
-          const [digits, limit] = [local(1), local(constant('i64', 10))];
-          repeatWhile(rest.ge(limit), () => {
-            digits.set(digits.add(1));
-            limit.set(limit.mul(10));
-          });
-          put(to, select(isNegative, digits.mul(-1), digits).add(NO_DIGITS));
-          to.set(to.add(digits));
-          forRange(0, digits, 1, (place) => {
-            const tens = local(rest.div(10));
-            const digit = local(rest.sub(tens.mul(10)).toI32());
-            store.u8(to.sub(place).sub(1), select(isNegative, constant('i32', NINE).sub(digit), digit.add(ZERO)));
-            rest.set(tens);
-          });
+          const magnitude = local(value.abs().toI64());
+          // A negative number's digits are each taken from nine.
+          const spelled = (digits: I64): I64 =>
+            select(
+              isNegative,
+              int64(EACH_BYTE * BigInt(NINE)).sub(digits),
+              digits.add(int64(EACH_BYTE * BigInt(ZERO))),
+            );
+          const putLeading = (part: I64, later: number): void => {
+            const digits = local(eightDigits(part));
+            const zeroBits = local(
+              digits
+                .or(int64(1n << 56n))
+                .ctz()
+                .and(-8),
+            );
+            const count = local(constant('i32', 8).sub(zeroBits.toI32().shr(3)));
+            put(to, select(isNegative, count.add(later).mul(-1), count.add(later)).add(NO_DIGITS));
+            store.i64(to, spelled(digits).shr(zeroBits));
+            to.set(to.add(count));
+          };
+          const putBoth = (): void => {
+            putLeading(local(magnitude.div(1e8)), 8);
+            store.i64(to, spelled(local(eightDigits(local(magnitude.rem(1e8))))));
+            to.set(to.add(8));
+          };
+          when(magnitude.lt(1e8), () => putLeading(magnitude, 0), putBoth);
         }),
     ),
 );

@@ -1,78 +1,81 @@
-import { copyViewed, dataViewOf } from '../../core/bytes.js';
 import type { BytesVector } from '../../core/vectors/vector.js';
-import { checkVectorBytes } from '../../core/vectors/vector.js';
-import { withCapacity } from '../../core/vectors/vector-builder.js';
 import { type Allocate, allocateNew } from '../../core/vectors/vector-ops.js';
+import { callKernel, filled, updated } from '../../core/wasm/arrays.js';
+import { Kernel } from '../../core/wasm/kernel.js';
+import { INTS } from '../../core/wasm/number-kernels.js';
+import { forRange, local, loop, store } from '../../core/wasm/statements.js';
+import { load } from '../../core/wasm/values.js';
 
 const LENGTH_BYTES = 4;
+const PAST_THE_END = 'a value runs past the end of its page';
+
+/** Gives what is unread of a page with the page's next piece after it. Undefined if there is no more. */
+export type ReadMore = (unread: Uint8Array) => Uint8Array | undefined;
+
+/** Passes up to `count` values that lie whole within the bytes, from and to `position`. Returns how many are left. */
+const passKernel = new Kernel('passByteArrays', ['i32', 'i32', 'i32', 'i32'], 'i32', (count, bytes, size, position) => {
+  const at = local(load.i32(position));
+  loop((leaveIf) => {
+    leaveIf(count.eq(0).or(size.sub(at).lt(LENGTH_BYTES)));
+    const length = local(load.i32(bytes.add(at)));
+    leaveIf(length.gt(size.sub(at).sub(LENGTH_BYTES)));
+    at.set(at.add(length).add(LENGTH_BYTES));
+    count.set(count.sub(1));
+  });
+  store.i32(position, at);
+  return count;
+});
+
+/** Copies whole vectors, and the next value overwrites the excess. */
+const copyKernel = new Kernel('copyByteArrays', ['i32', 'i32', 'i32', 'i32'], null, (count, from, offsets, to) => {
+  const size = local(0);
+  store.i32(offsets, 0);
+  forRange(1, count.add(1), 1, (row) => {
+    const length = local(load.i32(from));
+    forRange(0, length, 16, (i) => store.v128(to.add(size).add(i), load.v128(from.add(i), LENGTH_BYTES)));
+    from.set(from.add(length).add(LENGTH_BYTES));
+    size.set(size.add(length));
+    INTS.set(offsets, row, size);
+  });
+});
 
 /** Reads byte arrays that each come after their length, from a page that is whole or comes in pieces. */
 export class ByteArrayReader {
+  /** What is unread. Unless kernels can address it, each read copies it all. */
   private bytes: Uint8Array;
-  private at = 0;
-  private readonly pieces: Iterator<Uint8Array, void> | undefined;
-  /** Holds what is unread of the pieces. */
-  private window: Uint8Array = new Uint8Array(0);
+  private readonly readMore: ReadMore | undefined;
 
-  constructor(bytes: Uint8Array, pieces?: Iterator<Uint8Array, void>) {
+  constructor(bytes: Uint8Array, readMore?: ReadMore) {
     this.bytes = bytes;
-    this.pieces = pieces;
+    this.readMore = readMore;
   }
 
   read(count: number, allocate: Allocate = allocateNew): BytesVector {
-    const size = this.measure(count) - LENGTH_BYTES * count;
+    const stored = this.pass(count);
     const offsets = allocate<Int32Array>(Int32Array, count + 1);
-    const bytes = allocate<Uint8Array>(Uint8Array, size);
-    this.at = copyArrays(dataViewOf(this.bytes), this.at, dataViewOf(bytes), offsets);
+    const bytes = allocate<Uint8Array>(Uint8Array, stored.length - LENGTH_BYTES * count);
+    callKernel(copyKernel, count, stored, filled(offsets), filled(bytes));
     return { kind: 'bytes', length: count, nulls: null, offsets, bytes };
   }
 
-  skip(count: number): void {
-    const size = this.measure(count);
-    this.at += size;
-  }
-
-  /** Makes sure that the next `count` are at hand, and returns their size with their lengths. */
-  private measure(count: number): number {
-    let view = dataViewOf(this.bytes);
-    let end = this.at;
-    for (let left = count; left > 0 || end > view.byteLength; ) {
-      if (left > 0 && end + LENGTH_BYTES <= view.byteLength) {
-        end += LENGTH_BYTES + view.getUint32(end, true);
-        left--;
-      } else {
-        end -= this.at;
-        view = this.takePiece();
-      }
+  /** The next `count` values with their lengths, which last until more are asked for. */
+  pass(count: number): Uint8Array {
+    const position = new Int32Array(1);
+    for (let left = count; ; ) {
+      left = callKernel(passKernel, left, this.bytes, this.bytes.length, updated(position));
+      if (left === 0) break;
+      const longer = this.readMore?.(this.bytes);
+      if (!longer) throw new RangeError(PAST_THE_END);
+      this.bytes = longer;
     }
-    return end - this.at;
-  }
-
-  /** Moves what is unread to the start of the window, and adds a piece. */
-  private takePiece(): DataView {
-    const piece = this.pieces?.next().value;
-    if (!piece) throw new RangeError('a value runs past the end of its page');
-    const unread = this.bytes.subarray(this.at);
-    const size = unread.length + piece.length;
-    checkVectorBytes(size);
-    if (this.at > 0) this.window.set(unread);
-    this.window = withCapacity(this.window, size);
-    this.window.set(piece, unread.length);
-    this.bytes = this.window.subarray(0, size);
-    this.at = 0;
-    return dataViewOf(this.bytes);
+    const stored = this.bytes.subarray(0, position[0]);
+    this.bytes = this.bytes.subarray(position[0]);
+    return stored;
   }
 }
 
-/** Returns where it stopped reading. */
-function copyArrays(from: DataView, start: number, to: DataView, offsets: Int32Array): number {
-  let at = start;
-  offsets[0] = 0;
-  for (let i = 1; i < offsets.length; i++) {
-    const length = from.getInt32(at, true);
-    at += LENGTH_BYTES + length;
-    copyViewed(from, at - length, at, to, offsets[i - 1]);
-    offsets[i] = offsets[i - 1] + length;
-  }
-  return at;
+/** The byte array that some content starts with, and the rest. Neither is copied. */
+export function splitByteArray(content: Uint8Array): [first: Uint8Array, rest: Uint8Array] {
+  const { length } = new ByteArrayReader(content).pass(1);
+  return [content.subarray(LENGTH_BYTES, length), content.subarray(length)];
 }

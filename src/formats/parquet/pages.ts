@@ -6,6 +6,7 @@ import { withKernelArrays } from '../../core/wasm/arrays.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { zlib } from '../zlib.js';
+import type { ReadMore } from './byte-arrays.js';
 import type { CompressionCodec, Compressors, PageHeader } from './hyparquet/reader.js';
 import { decompressPage, parquetHeader } from './hyparquet/reader.js';
 import type { PageMemory } from './page-memory.js';
@@ -50,19 +51,31 @@ function readInto<B extends Uint8Array>(
   return bytes;
 }
 
+/** A column's pages in one row group, and the memory that each of its data pages is read into. */
+export interface OpenChunk {
+  readonly file: SharedFile;
+  readonly chunk: ColumnChunk;
+  readonly memory: PageMemory;
+}
+
 export interface StoredPage {
   readonly header: PageHeader;
-  /** The page after its header. The levels of a version 2 page come first, as they are never compressed. */
-  read(memory?: PageMemory): {
+  /**
+   * The page after its header. The levels of a version 2 page come first, as they are never compressed. A data page
+   * lasts until the chunk's next is read.
+   */
+  read(): {
     readonly repetitions: Uint8Array;
     readonly definitions: Uint8Array;
     readonly content: Uint8Array;
   };
-  /** For a page that is long and can be decompressed a piece at a time: its content, in pieces. */
-  readonly pieces?: Iterator<Uint8Array, void>;
+  /** For a page that is long and can be decompressed a piece at a time: reads its content so. */
+  readonly readMore?: ReadMore;
 }
 
 type Room = (length: number) => Uint8Array;
+
+const ownRoom: Room = (length) => new Uint8Array(length);
 
 const MAX_PAGE_BYTES = 2 ** 30;
 
@@ -73,15 +86,14 @@ const LONG_PAGE_BYTES = 8 * 2 ** 20;
 const HEADER_BYTES = 1024;
 
 /** Walks one column's pages in a row group, reading only their headers. */
-export function* chunkPages(file: SharedFile, chunk: ColumnChunk): Generator<StoredPage> {
+export function* chunkPages({ file, chunk, memory }: OpenChunk): Generator<StoredPage> {
   const last = Math.min(chunk.end, file.size);
   for (let at = chunk.start; at < last; ) {
     const [header, start] = readHeader(file, at, last, HEADER_BYTES);
     const end = start + header.compressed_page_size;
     if (!(end >= start)) throw new RangeError('a page has no size');
-    const read: StoredPage['read'] = (memory) =>
+    const readTo = (keep: Room): ReturnType<StoredPage['read']> =>
       withKernelArrays(currentMachine(), (arrays) => {
-        const keep: Room = (length) => memory?.take(length) ?? new Uint8Array(length);
         const compressed = chunk.codec !== 'UNCOMPRESSED' && header.data_page_header_v2?.is_compressed !== false;
         const stored = readInto(file, start, end, compressed ? (length) => arrays.allocate(Uint8Array, length) : keep);
         return unpack(stored, header, chunk, compressed ? keep : undefined);
@@ -93,9 +105,21 @@ export function* chunkPages(file: SharedFile, chunk: ColumnChunk): Generator<Sto
       header.data_page_header &&
       header.uncompressed_page_size > LONG_PAGE_BYTES;
     const stored = (from: number, to: number): Uint8Array => readRange(file, start + from, Math.min(start + to, end));
-    yield { header, read, pieces: long ? snappyPieces(stored, () => read().content) : undefined };
+    const pieces = long && snappyPieces(stored, () => readTo(ownRoom).content);
+    yield {
+      header,
+      read: () => readTo(header.dictionary_page_header ? ownRoom : (length) => memory.take(length)),
+      readMore: pieces ? pieceReader(pieces, memory) : undefined,
+    };
     at = end;
   }
+}
+
+function pieceReader(pieces: Iterator<Uint8Array, void>, memory: PageMemory): ReadMore {
+  return (unread) => {
+    const piece = pieces.next().value;
+    return piece ? memory.extend(unread, piece) : undefined;
+  };
 }
 
 function readHeader(file: SharedFile, at: number, last: number, size: number): [PageHeader, end: number] {

@@ -4,12 +4,10 @@ import type { SqlType } from '../../core/values/types.js';
 import type { BytesVector, Vector } from '../../core/vectors/vector.js';
 import { type Allocate, allocateNew, concatVectors, constantVector, firstRows } from '../../core/vectors/vector-ops.js';
 import { byteaFromBytes } from '../binary/byte-values.js';
-import type { SharedFile } from '../input/stored-bytes.js';
-import type { PageMemory } from './page-memory.js';
-import { chunkPages, type StoredPage } from './pages.js';
+import { chunkPages, type OpenChunk, type StoredPage } from './pages.js';
 import { PageReader } from './read-page.js';
 import { meaningOf } from './schema.js';
-import type { ColumnChunk, RowRange } from './slices.js';
+import type { RowRange } from './slices.js';
 import { decodeValues } from './values.js';
 
 /** Of a text dictionary's entries. Queries need them sorted, as any vector's are, but a `SegmentSink` does not. */
@@ -26,7 +24,6 @@ export class ParquetColumnReader {
   private readonly rows: number;
   private readonly element: SchemaElement;
   private readonly type: SqlType;
-  private readonly memory: PageMemory;
   private readonly order: EntryOrder;
   private dictionary: Vector | undefined;
   private page: PageReader | undefined;
@@ -34,18 +31,10 @@ export class ParquetColumnReader {
   private row = 0;
   private pageEnd = 0;
 
-  constructor(
-    file: SharedFile,
-    chunk: ColumnChunk,
-    element: SchemaElement,
-    type: SqlType,
-    memory: PageMemory,
-    order: EntryOrder,
-  ) {
+  constructor(open: OpenChunk, element: SchemaElement, type: SqlType, order: EntryOrder) {
     this.order = order;
-    this.memory = memory;
-    this.pages = chunkPages(file, chunk);
-    this.rows = chunk.values;
+    this.pages = chunkPages(open);
+    this.rows = open.chunk.values;
     this.element = element;
     this.type = type;
   }
@@ -82,7 +71,7 @@ export class ParquetColumnReader {
       if (!(count >= 0 && count <= rows)) throw new RangeError('a page has more rows than its row group');
       this.row = this.pageEnd;
       this.pageEnd += count;
-      this.page = this.pageEnd > row ? new PageReader(page, element, type, this.dictionary, this.memory) : undefined;
+      this.page = this.pageEnd > row ? new PageReader(page, element, type, this.dictionary) : undefined;
     }
     return this.page;
   }

@@ -8,13 +8,11 @@ import { INTS } from '../../core/wasm/number-kernels.js';
 import { forRange, local } from '../../core/wasm/statements.js';
 import { type Json, leafJson } from '../binary/nested-json.js';
 import type { FileType } from '../binary/read-as.js';
-import type { SharedFile } from '../input/stored-bytes.js';
-import { ByteArrayReader } from './byte-arrays.js';
+import { splitByteArray } from './byte-arrays.js';
 import { HybridReader } from './hybrid.js';
-import { chunkPages, type StoredPage } from './pages.js';
+import { chunkPages, type OpenChunk, type StoredPage } from './pages.js';
 import { storedValues } from './read-page.js';
 import { leafType } from './schema.js';
-import type { ColumnChunk } from './slices.js';
 import { decodeValues } from './values.js';
 
 /**
@@ -51,11 +49,11 @@ export class LeafCursor {
   private entry = 0;
   private valuesPassed = 0;
 
-  constructor(file: SharedFile, chunk: ColumnChunk, element: SchemaElement, deepest: Levels, whole: SqlType) {
+  constructor(open: OpenChunk, element: SchemaElement, deepest: Levels, whole: SqlType) {
     this.declared = leafType(element) as FileType;
     this.whole = whole;
     this.deepest = deepest;
-    this.runs = runsOfChunk(file, chunk, element, deepest);
+    this.runs = runsOfChunk(open, element, deepest);
     this.nextRun();
   }
 
@@ -101,15 +99,10 @@ export class LeafCursor {
 }
 
 /** `deepest` has the levels of `element`. */
-export function* runsOfChunk(
-  file: SharedFile,
-  chunk: ColumnChunk,
-  element: SchemaElement,
-  deepest: Levels,
-): Generator<EntryRun, void> {
+export function* runsOfChunk(open: OpenChunk, element: SchemaElement, deepest: Levels): Generator<EntryRun, void> {
   let dictionary: Vector | undefined;
-  let entriesLeft = chunk.values;
-  for (const page of chunkPages(file, chunk)) {
+  let entriesLeft = open.chunk.values;
+  for (const page of chunkPages(open)) {
     const { dictionary_page_header: words, data_page_header: v1, data_page_header_v2: v2 } = page.header;
     if (words) dictionary = decodeValues(page.read().content, 'PLAIN', words.num_values, element);
     const count = (v1 ?? v2)?.num_values ?? 0;
@@ -164,14 +157,9 @@ function levelReader(bytes: Uint8Array, deepest: number): HybridReader {
 function splitPage(page: StoredPage, deepest: Levels): Record<'repetitions' | 'definitions' | 'content', Uint8Array> {
   const parts = page.read();
   if (page.header.data_page_header_v2) return parts;
-  let { content } = parts;
-  const take = (level: number): Uint8Array => {
-    if (level === 0) return new Uint8Array(0);
-    const { bytes } = new ByteArrayReader(content).read(1);
-    content = content.subarray(4 + bytes.length);
-    return bytes;
-  };
-  const repetitions = take(deepest.repetition);
-  const definitions = take(deepest.definition);
+  const split = (level: number, bytes: Uint8Array): Uint8Array[] =>
+    level === 0 ? [new Uint8Array(0), bytes] : splitByteArray(bytes);
+  const [repetitions, rest] = split(deepest.repetition, parts.content);
+  const [definitions, content] = split(deepest.definition, rest);
   return { repetitions, definitions, content };
 }

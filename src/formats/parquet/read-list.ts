@@ -11,10 +11,10 @@ import { finish, local, loop, store, when } from '../../core/wasm/statements.js'
 import { constant, load } from '../../core/wasm/values.js';
 import { byteaFromBytes } from '../binary/byte-values.js';
 import { convertLists, type OnBadValue } from '../convert.js';
-import type { SharedFile } from '../input/stored-bytes.js';
+import type { OpenChunk } from './pages.js';
 import { type EntryRun, runsOfChunk } from './read-leaf.js';
 import { scalarItemOf } from './schema.js';
-import type { ColumnChunk, RowRange } from './slices.js';
+import type { RowRange } from './slices.js';
 
 const ROWS_SKIPPED_AT_ONCE = 4096;
 
@@ -70,12 +70,12 @@ export class ListReader {
   private valuesPassed = 0;
   private row = 0;
 
-  constructor(file: SharedFile, chunk: ColumnChunk, tree: SchemaTree, element: SqlType) {
+  constructor(open: OpenChunk, tree: SchemaTree, element: SqlType) {
     const item = (scalarItemOf(tree) as SchemaTree).element;
     this.element = element;
     this.emptyLevel = Number(tree.element.repetition_type === 'OPTIONAL');
     this.valueLevel = this.emptyLevel + 1 + Number(item.repetition_type === 'OPTIONAL');
-    this.runs = runsOfChunk(file, chunk, item, { definition: this.valueLevel, repetition: 1 });
+    this.runs = runsOfChunk(open, item, { definition: this.valueLevel, repetition: 1 });
     this.nextRun();
   }
 

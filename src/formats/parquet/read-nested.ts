@@ -3,27 +3,25 @@ import type { SqlType } from '../../core/values/types.js';
 import type { Vector } from '../../core/vectors/vector.js';
 import { JSON_NULL, type Json, jsonVector, listJson, memberJson, objectJson } from '../binary/nested-json.js';
 import type { OnBadValue } from '../convert.js';
-import type { SharedFile } from '../input/stored-bytes.js';
+import type { OpenChunk } from './pages.js';
 import { LeafCursor, type Levels } from './read-leaf.js';
 import { collectionOf, wrapsItem } from './schema.js';
-import type { ColumnChunk, RowRange } from './slices.js';
+import type { RowRange } from './slices.js';
 
 /** Gives the next value of some part of the schema, and moves all the cursors beneath that part past it. */
 type JsonReader = () => Json;
 
 /** Reads a row group's column of lists, maps or structs as JSON text, a range at a time and forwards only. */
 export class NestedReader {
-  private readonly file: SharedFile;
-  private readonly chunks: readonly ColumnChunk[];
+  private readonly chunks: readonly OpenChunk[];
   private readonly type: SqlType;
   private readonly leaves: LeafCursor[] = [];
   private readonly readRow: JsonReader;
   private row = 0;
 
   /** `chunks` has one for each innermost field, in the schema's order. `type` is JSON or TEXT. */
-  constructor(file: SharedFile, chunks: readonly ColumnChunk[], tree: SchemaTree, type: SqlType) {
+  constructor(chunks: readonly OpenChunk[], tree: SchemaTree, type: SqlType) {
     this.type = type;
-    this.file = file;
     this.chunks = chunks;
     this.readRow = this.field(tree, { definition: 0, repetition: 0 });
   }
@@ -75,9 +73,9 @@ export class NestedReader {
   }
 
   private leaf({ element, path }: SchemaTree, levels: Levels): JsonReader {
-    const chunk = this.chunks[this.leaves.length];
-    if (chunk?.path.join() !== path.join()) throw new RangeError('a nested field has no data of its own');
-    const cursor = new LeafCursor(this.file, chunk, element, levels, this.type);
+    const open = this.chunks[this.leaves.length];
+    if (open?.chunk.path.join() !== path.join()) throw new RangeError('a nested field has no data of its own');
+    const cursor = new LeafCursor(open, element, levels, this.type);
     this.leaves.push(cursor);
     return () => cursor.takeValue();
   }

@@ -11,9 +11,8 @@ import { currentMachine } from '../../core/wasm/machine.js';
 import { BYTES, byItems } from '../../core/wasm/number-kernels.js';
 import { forRange, local } from '../../core/wasm/statements.js';
 import { least } from '../../core/wasm/values.js';
-import { ByteArrayReader } from './byte-arrays.js';
+import { ByteArrayReader, splitByteArray } from './byte-arrays.js';
 import { HybridReader, repeatedBit, UNKNOWN_CODE } from './hybrid.js';
-import type { PageMemory } from './page-memory.js';
 import type { StoredPage } from './pages.js';
 import { decodeValues, fixedWidth, fromByteArrays, fromPlain } from './values.js';
 
@@ -30,32 +29,27 @@ export class PageReader {
   private readonly flags: HybridReader | undefined;
   private readonly values: ValueDecoder;
 
-  constructor(
-    page: StoredPage,
-    element: SchemaElement,
-    type: SqlType,
-    dictionary: Vector | undefined,
-    memory: PageMemory,
-  ) {
+  constructor(page: StoredPage, element: SchemaElement, type: SqlType, dictionary: Vector | undefined) {
     const { data_page_header: v1, data_page_header_v2: v2 } = page.header;
     const { encoding = 'PLAIN', num_values: rows = 0 } = v1 ?? v2 ?? {};
     const optional = element.repetition_type !== 'REQUIRED';
     const plainArrays = encoding === 'PLAIN' && element.type === 'BYTE_ARRAY';
-    const pieces = plainArrays ? page.pieces : undefined;
-    let { definitions: levels, content } = pieces
+    const readMore = plainArrays ? page.readMore : undefined;
+    let { definitions: levels, content } = readMore
       ? { definitions: new Uint8Array(0), content: new Uint8Array(0) }
-      : page.read(memory);
+      : page.read();
     // In version 1 the flags come first, after their length, just as a byte array does.
-    const arrays = new ByteArrayReader(content, pieces);
-    if (optional && v1) {
-      levels = arrays.read(1).bytes;
-      content = content.subarray(4 + levels.length);
-    }
+    const arrays = new ByteArrayReader(content, readMore);
+    // They are copied out of a page that comes in pieces, whose memory is soon written over.
+    if (optional && v1 && readMore) levels = arrays.read(1).bytes;
+    else if (optional && v1) [levels, content] = splitByteArray(content);
     const full = !optional || Buffer.compare(levels, repeatedBit(1, rows)) === 0;
     const stored = (): number => (full ? rows : countPresent(new HybridReader(levels, 1), rows));
     this.type = type;
     this.flags = full ? undefined : new HybridReader(levels, 1);
-    this.values = pieces ? arrayValues(arrays, element) : storedValues(content, encoding, element, dictionary, stored);
+    this.values = readMore
+      ? arrayValues(arrays, element)
+      : storedValues(content, encoding, element, dictionary, stored);
   }
 
   skip(rows: number): void {
@@ -162,7 +156,7 @@ function decode(codes: Int32Array, dictionary: Vector, allocate: Allocate): Vect
 
 function arrayValues(arrays: ByteArrayReader, element: SchemaElement): ValueDecoder {
   return {
-    skip: (count) => arrays.skip(count),
+    skip: (count) => void arrays.pass(count),
     read: (count, allocate) => fromByteArrays(arrays.read(count, allocate), element),
   };
 }

@@ -17,7 +17,7 @@ import {
 import { BlockArena } from '../blocks.js';
 import type { SharedFile } from '../input/stored-bytes.js';
 import { PageMemory } from './page-memory.js';
-import { prepareCodec } from './pages.js';
+import { type OpenChunk, prepareCodec } from './pages.js';
 import { type EntryOrder, ParquetColumnReader } from './read-column.js';
 import { ListReader } from './read-list.js';
 import { NestedReader } from './read-nested.js';
@@ -44,7 +44,8 @@ export class GroupReader {
   private row = 0;
   /** By the file's column. */
   private readers: Reader[] = [];
-  private readonly pages: PageMemory[] = [];
+  /** By the file's column, and then by its innermost field. */
+  private readonly pages: PageMemory[][] = [];
 
   constructor(private readonly order: EntryOrder) {}
 
@@ -69,16 +70,22 @@ export class GroupReader {
 
   close(): void {
     this.readers = [];
-    for (const memory of this.pages) memory?.release();
+    for (const memory of this.pages.flat()) memory.release();
   }
 
   private open(file: SharedFile, slice: ParquetSlice, tree: SchemaTree, column: number, type: SqlType): Reader {
     const chunks = slice.columns[column]?.chunks;
     if (!chunks) throw new RangeError('a column has no data of its own');
-    if (type.kind === 'array') return new ListReader(file, chunks[0], tree, type.element);
-    if (isNested(tree)) return new NestedReader(file, chunks, tree, type);
-    this.pages[column] ??= new PageMemory();
-    return new ParquetColumnReader(file, chunks[0], tree.element, type, this.pages[column], this.order);
+    this.pages[column] ??= [];
+    const memories = this.pages[column];
+    const open = chunks.map((chunk, field): OpenChunk => {
+      memories[field] ??= new PageMemory();
+      return { file, chunk, memory: memories[field] };
+    });
+    if (type.kind === 'array') return new ListReader(open[0], tree, type.element);
+    return isNested(tree)
+      ? new NestedReader(open, tree, type)
+      : new ParquetColumnReader(open[0], tree.element, type, this.order);
   }
 }
 
