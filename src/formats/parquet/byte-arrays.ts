@@ -1,10 +1,11 @@
+import { forEachByteStretch, spanAt } from '../../core/vectors/byte-stretches.js';
 import type { BytesVector } from '../../core/vectors/vector.js';
 import { type Allocate, allocateNew } from '../../core/vectors/vector-ops.js';
 import { callKernel, filled, updated } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { INTS } from '../../core/wasm/number-kernels.js';
 import { forRange, local, loop, store } from '../../core/wasm/statements.js';
-import { load } from '../../core/wasm/values.js';
+import { type I32, load } from '../../core/wasm/values.js';
 
 const LENGTH_BYTES = 4;
 const PAST_THE_END = 'a value runs past the end of its page';
@@ -26,13 +27,17 @@ const passKernel = new Kernel('passByteArrays', ['i32', 'i32', 'i32', 'i32'], 'i
   return count;
 });
 
-/** Copies whole vectors, and the next value overwrites the excess. */
+/** The next value overwrites the excess. */
+function copyVectors(from: I32, length: I32, to: I32): void {
+  forRange(0, length, 16, (i) => store.v128(to.add(i), load.v128(from.add(i))));
+}
+
 const copyKernel = new Kernel('copyByteArrays', ['i32', 'i32', 'i32', 'i32'], null, (count, from, offsets, to) => {
   const size = local(0);
   store.i32(offsets, 0);
   forRange(1, count.add(1), 1, (row) => {
     const length = local(load.i32(from));
-    forRange(0, length, 16, (i) => store.v128(to.add(size).add(i), load.v128(from.add(i), LENGTH_BYTES)));
+    copyVectors(local(from.add(LENGTH_BYTES)), length, local(to.add(size)));
     from.set(from.add(length).add(LENGTH_BYTES));
     size.set(size.add(length));
     INTS.set(offsets, row, size);
@@ -78,4 +83,24 @@ export class ByteArrayReader {
 export function splitByteArray(content: Uint8Array): [first: Uint8Array, rest: Uint8Array] {
   const { length } = new ByteArrayReader(content).pass(1);
   return [content.subarray(LENGTH_BYTES, length), content.subarray(length)];
+}
+
+const writeKernel = new Kernel('writeByteArrays', ['i32', 'i32', 'i32', 'i32'], null, (count, offsets, text, to) =>
+  forRange(0, count, 1, (row) => {
+    const { address, length } = spanAt(offsets, text, row);
+    store.i32(to, length);
+    to.set(to.add(LENGTH_BYTES));
+    copyVectors(address, length, to);
+    to.set(to.add(length));
+  }),
+);
+
+/** The values end to end, each after its length. */
+export function withLengths(vector: BytesVector, allocate: Allocate): Uint8Array {
+  const sizeBefore = (row: number): number => vector.offsets[row] - vector.offsets[0] + LENGTH_BYTES * row;
+  const out = allocate<Uint8Array>(Uint8Array, sizeBefore(vector.length));
+  forEachByteStretch(vector, ({ start, rows: { length }, addresses: [offsets, text] }) =>
+    callKernel(writeKernel, length, offsets, text, filled(out.subarray(sizeBefore(start), sizeBefore(start + length)))),
+  );
+  return out;
 }

@@ -1,11 +1,12 @@
-import { bytesOf, copyViewed, dataViewOf } from '../../core/bytes.js';
+import { bytesOf } from '../../core/bytes.js';
 import { elementType, type Field } from '../../core/values/types.js';
 import { arrayTypeOf } from '../../core/vectors/array-kernels.js';
 import { listsFromArrays } from '../../core/vectors/array-vectors.js';
 import type { BytesVector, NumberArray, NumberVector, Vector } from '../../core/vectors/vector.js';
 import { type Allocate, expandDictionary, firstRows, gatherVector } from '../../core/vectors/vector-ops.js';
-import { callKernel, filled } from '../../core/wasm/arrays.js';
+import { callKernel, filled, withKernelArrays } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
+import { currentMachine } from '../../core/wasm/machine.js';
 import { BYTES, byItems } from '../../core/wasm/number-kernels.js';
 import { forRange, local } from '../../core/wasm/statements.js';
 import { packBooleans } from '../binary/bits.js';
@@ -15,7 +16,7 @@ import { bigEndianIntegers, wordsFromIntegers } from '../binary/integers.js';
 import { toParquetIntervals } from '../binary/intervals.js';
 import { convertVector } from '../convert.js';
 import type { RowsToEncode } from '../write/encode-in-order.js';
-import { freshScratch } from '../write/scratch.js';
+import { withLengths } from './byte-arrays.js';
 import { packedHeader } from './hybrid.js';
 import type { WrittenColumn, WrittenElement } from './hyparquet/writer.js';
 import { packValues } from './pack-values.js';
@@ -35,15 +36,15 @@ export interface EncodedRowGroup {
 }
 
 /** Each column is one page, after a dictionary page if its values repeat. */
-export function encodeRowGroup(request: RowsToEncode): EncodedRowGroup {
-  const { fields, batch, output } = request;
+export function encodeRowGroup({ fields, batch, output }: RowsToEncode): EncodedRowGroup {
   const writer = new PageWriter(output);
-  const columns = fields.map((field, i) => encodeColumn(batch.columns[i], field, writer, freshScratch(request)));
+  // Kernels do most of the work, so a column's working arrays lie where they need not be copied for them.
+  const encode = (vector: Vector, field: Field): WrittenColumn | undefined =>
+    withKernelArrays(currentMachine(), ({ allocate }) => encodeColumn(vector, field, writer, allocate));
+  const columns = fields.map((field, i) => encode(batch.columns[i], field));
   const asText = fields.map((field, i) => {
     const text = intervalsAsText(field);
-    return (
-      text && encodeColumn(convertVector(batch.columns[i], field.type, text.type), text, writer, freshScratch(request))
-    );
+    return text && encode(convertVector(batch.columns[i], field.type, text.type), text);
   });
   return { bytes: writer.finish(), rows: batch.length, columns, asText };
 }
@@ -154,16 +155,4 @@ function plainValues(
     default:
       return withLengths(vector as BytesVector, allocate);
   }
-}
-
-function withLengths({ bytes, offsets, length }: BytesVector, allocate: Allocate): Uint8Array {
-  const out = allocate<Uint8Array>(Uint8Array, offsets[length] - offsets[0] + 4 * length);
-  const [source, target] = [dataViewOf(bytes), dataViewOf(out)];
-  for (let row = 0, at = 0; row < length; row++) {
-    const size = offsets[row + 1] - offsets[row];
-    target.setInt32(at, size, true);
-    copyViewed(source, offsets[row], offsets[row + 1], target, at + 4);
-    at += 4 + size;
-  }
-  return out;
 }

@@ -43,11 +43,15 @@ export interface IntegerTarget extends DigitsTarget {
   setLong(row: number, low: number, high: number): void;
 }
 
-/** The number that four digits spell, or NO_MATCH. After the XOR, adding 6 to a digit sets none of its upper bits. */
+/** Takes four characters, each XORed with '0'. Adding 6 to a digit then sets none of its upper bits, and those are kept. */
+function nonDigits(word: number): number {
+  return (word | (word + 0x06060606)) & 0xf0f0f0f0;
+}
+
+/** The number that four digits spell, or NO_MATCH. */
 function fourDigits(view: DataView, at: number): number {
   const digits = view.getInt32(at, true) ^ 0x30303030;
-  if (((digits | (digits + 0x06060606)) & 0xf0f0f0f0) !== 0) return NO_MATCH;
-  return joinDigits(digits);
+  return nonDigits(digits) === 0 ? joinDigits(digits) : NO_MATCH;
 }
 
 /** From a word with a digit's value in each byte, the highest place first. */
@@ -129,17 +133,25 @@ export function scanFloat(bytes: Uint8Array, from: number, target: DigitsTarget,
   if (bytes[at] === target.mark) {
     const { view } = target;
     const start = ++at;
-    // A word at a time, with no branch on how many of its bytes are digits.
-    for (let count = 4; count === 4; at = (at + count) | 0) {
-      const word = view.getInt32(at, true) ^ 0x30303030;
-      const others = (word | (word + 0x06060606)) & 0xf0f0f0f0;
-      count = (32 - Math.clz32(~others & (others - 1))) >> 3;
-      const digits = joinDigits((word << (16 - 4 * count)) << (16 - 4 * count));
-      if (high < ROOM_FOR_FOUR) high = high * POWERS[count] + digits;
+    // Whole words step by a constant, so the next is loaded without waiting for this one to be counted.
+    let word = view.getInt32(at, true) ^ 0x30303030;
+    let others = nonDigits(word);
+    for (; others === 0; word = view.getInt32(at, true) ^ 0x30303030, others = nonDigits(word)) {
+      at = (at + 4) | 0;
+      if (high < ROOM_FOR_FOUR) high = high * 1e4 + joinDigits(word);
       else {
-        low = low * POWERS[count] + digits;
-        lowDigits += count;
+        low = low * 1e4 + joinDigits(word);
+        lowDigits += 4;
       }
+    }
+    // The last word takes no branch on how many of its bytes are digits.
+    const count = (31 - Math.clz32(others & (0 - others))) >> 3;
+    const digits = joinDigits((word << (16 - 4 * count)) << (16 - 4 * count));
+    at = (at + count) | 0;
+    if (high < ROOM_FOR_FOUR) high = high * POWERS[count] + digits;
+    else {
+      low = low * POWERS[count] + digits;
+      lowDigits += count;
     }
     if (at === start) return NO_MATCH;
     exponent = start - at;
@@ -173,9 +185,11 @@ const REMAINDER_MARGIN = 1e-6;
  */
 function divideLong(high: number, shift: number, low: number, divisor: number, lossless: boolean): number {
   const dividend = high * shift;
-  const quotient = dividend / divisor;
+  // The quotient need only be close, since its remainder is exact.
+  const inverse = 1 / divisor;
+  const quotient = dividend * inverse;
   const remainder = dividend - quotient * divisor - productError(quotient, divisor) + (productError(high, shift) + low);
-  const correction = remainder / divisor;
+  const correction = remainder * inverse;
   const value = quotient + correction * (1 + MARGIN);
   if (value !== quotient + correction * (1 - MARGIN)) return Number.NaN;
   return lossless && Math.abs(remainder - (value - quotient) * divisor) > 0.5 - REMAINDER_MARGIN ? Number.NaN : value;
