@@ -9,8 +9,8 @@ import { costPerRow } from './costs.js';
 import type { MorselRange, MorselSource, Pipeline } from './pipeline.js';
 import { morselsIn, PipelineRun, type RunReport, runPipeline, runShare } from './run.js';
 
-/** An export of fewer nanoseconds starts one worker only, since each must compile every column's loops for itself. */
-const SECOND_WORKER_COST = 16_000_000;
+/** An export of more nanoseconds keeps the caller's thread busy writing. A shorter one leaves it free to take morsels. */
+const LONG_EXPORT_COST = 64_000_000;
 
 /** Thrown on the caller's thread when work runs far past its estimate. */
 const NEEDS_WORKERS = Symbol('needs workers');
@@ -85,7 +85,7 @@ export class Scheduler {
     const modesBefore = modes?.slice();
     try {
       if (threads === 0) return { reports: [await this.runHere(run, range)], morsels };
-      if (this.pool.helpers > 0 && hasShortSteps(pipeline))
+      if (this.pool.helpers > 0 && suitsCaller(pipeline, run.source))
         return { reports: await this.runShared(pipeline, range, arena, threads, true), morsels };
     } catch (error) {
       if (error !== NEEDS_WORKERS) throw error;
@@ -118,9 +118,7 @@ export class Scheduler {
     const perRow = costPerRow(pipeline);
     if (sink.kind === 'collect' && sink.exported && sink.limit === Infinity) {
       // Every wave will be wanted, so they are placed alike.
-      const cost = source.cost(perRow, SECOND_WORKER_COST);
-      if (cost < HOP_COST) return 0;
-      return cost < SECOND_WORKER_COST ? Math.max(1, pool.started) : pool.size;
+      return source.cost(perRow, HOP_COST) < HOP_COST ? 0 : pool.size;
     }
     const share = Math.max(end - start, 1) / Math.max(source.morsels, 1);
     const cost = source.cost(perRow, Math.max(HOP_COST / share, pool.inlineBudget));
@@ -242,11 +240,12 @@ export class Scheduler {
 }
 
 /**
- * Whether the caller's thread may take morsels. Not for an export, which keeps that thread busy writing, nor for a
- * spill, whose writes cannot be undone if a slow morsel has to start again on a worker.
+ * Whether the caller's thread may take morsels. Not for a long export, nor for a spill, whose writes cannot be undone
+ * if a slow morsel has to start again on a worker.
  */
-function hasShortSteps(pipeline: Pipeline): boolean {
+function suitsCaller(pipeline: Pipeline, source: MorselSource): boolean {
   const { sink } = pipeline;
-  if (sink.kind === 'spill' || (sink.kind === 'collect' && sink.exported)) return false;
-  return costPerRow(pipeline) * PAGE_ROWS < MAX_CALLER_STEP;
+  const perRow = costPerRow(pipeline);
+  if (sink.kind !== 'collect' || !sink.exported) return sink.kind !== 'spill' && perRow * PAGE_ROWS < MAX_CALLER_STEP;
+  return source.cost(perRow, LONG_EXPORT_COST) < Math.min(LONG_EXPORT_COST, source.morsels * MAX_CALLER_STEP);
 }
