@@ -22,12 +22,17 @@ test('windows and collecting aggregates over many pages and threads equal DuckDB
   ];
   const queries = [
     ...calls.map((call) => `SELECT s, max(r), sum(r * id) FROM (SELECT id, s, ${call} AS r FROM t) x GROUP BY s`),
+    `SELECT s, max(place), sum(total * id), sum(before * id) FROM (
+      SELECT id, s, rank() OVER w AS place, sum(id) OVER w AS total, lag(g) OVER w AS before
+      FROM t WINDOW w AS (PARTITION BY s ORDER BY g)) x GROUP BY s`,
     'SELECT DISTINCT ON (s) s, id FROM t ORDER BY s, wide DESC, id',
     "SELECT g, md5(string_agg(s, ',' ORDER BY wide DESC, id)), string_agg(DISTINCT s, '' ORDER BY s) FROM t GROUP BY g",
     'SELECT s, count(*), sum(e) FROM (SELECT s, unnest(ARRAY[id, g]) AS e FROM t) x GROUP BY s',
   ];
   for (const sql of queries) expectSameRows(await db.query(sql), await oracle.rows(sql), sql);
-  await expect(db.query('SELECT count(*) FROM (SELECT generate_series(1, id * 1000) FROM t) x')).rejects.toMatchObject({
+  await expect(
+    db.query('SELECT count(*) FROM (SELECT generate_series(1, id + 3000000000) FROM t) x'),
+  ).rejects.toMatchObject({
     code: 'limit',
   });
 });

@@ -33,6 +33,8 @@ export function unpackInterval(value: Exact): IntervalParts {
 /** In microseconds: about 292,000 years. */
 const MAX_LENGTH = 2n ** 63n - 1n;
 
+export const MAX_INTERVAL_MONTHS = Number(MAX_LENGTH / calendarMicros(1n, 0n));
+
 /** Undefined unless the whole and each of its parts is within the greatest length. */
 export function checkedInterval(months: Exact, days: Exact, micros: Exact): Exact | undefined {
   const lengths = [calendarMicros(BigInt(months), 0n), calendarMicros(0n, BigInt(days)), BigInt(micros)];

@@ -1,6 +1,6 @@
 // Intervals as the two formats lay them out, in 32-bit words.
 import { BitloomError } from '../../core/errors.js';
-import { type IntervalParts, packInterval, unpackInterval } from '../../core/values/interval-values.js';
+import { checkedInterval, type IntervalParts, unpackInterval } from '../../core/values/interval-values.js';
 import { divideExact, remainderExact } from '../../core/values/rounding.js';
 import { formatValue } from '../../core/values/text-values.js';
 import { BIGINT, INTERVAL } from '../../core/values/types.js';
@@ -10,17 +10,15 @@ import { VectorBuilder } from '../../core/vectors/vector-builder.js';
 import type { Allocate } from '../../core/vectors/vector-ops.js';
 import type { TicksPerSecond } from './integers.js';
 
-const MAX_INT32 = 2 ** 31 - 1;
 const MAX_UINT32 = 2 ** 32 - 1;
 
-/** A row with too many months or days gets a value that is out of range, for `convertVector` to find. */
+/** An interval that is too long gets a value that is out of range, for `convertVector` to find. */
 function intervals(length: number, nulls: Uint8Array | null, partsAt: (row: number) => IntervalParts): Vector {
   const builder = new VectorBuilder(INTERVAL, length);
   for (let row = 0; row < length; row++) {
     const parts = nulls?.[row] ? undefined : partsAt(row);
     if (!parts) builder.push(null);
-    else if (Math.max(parts.months, parts.days) > MAX_INT32) builder.push(addExact(typeBounds(INTERVAL).max, 1));
-    else builder.push(packInterval(parts));
+    else builder.push(checkedInterval(parts.months, parts.days, parts.micros) ?? addExact(typeBounds(INTERVAL).max, 1));
   }
   return builder.finish();
 }

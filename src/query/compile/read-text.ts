@@ -17,7 +17,7 @@ import type { ConstantExpr, Expr } from '../expr/expr.js';
 import { isNumericCast, NUMERIC_CASTS } from '../functions/plain-numeric.js';
 
 type Scanner = typeof scanFloat;
-type TextReader = (bytes: Uint8Array, start: number, end: number) => Value;
+export type TextReader = (bytes: Uint8Array, start: number, end: number) => Value;
 
 const MAX_SCANNED_BYTES = 32;
 

@@ -15,6 +15,7 @@ import { interpret, NODE_COST, type RowFunction } from './interpret.js';
 import { isConditional, isHarmless } from './placement.js';
 import { Projector } from './projector.js';
 import { textReaderOf } from './read-text.js';
+import { regexpReaderOf } from './regexp/readers.js';
 import type { LayoutScope } from './scope.js';
 
 /** The most operands that loops compute for one expression. Each holds a vector while a frame is evaluated. */
@@ -55,7 +56,7 @@ export class RowEvaluator {
   private interpreted(expr: Expr, isGuarded: boolean): RowFunction {
     this.costPerRow += NODE_COST;
     if (expr.kind === 'column') return valueReader(this.operandOf(expr), expr.type);
-    const readText = textReaderOf(expr);
+    const readText = textReaderOf(expr) ?? regexpReaderOf(expr);
     const text = expr.args[0] as Expr;
     if (readText && (text.kind === 'column' || this.suitsLoop(text, isGuarded)))
       return bytesReader(this.operandOf(text), readText);

@@ -213,11 +213,8 @@ export class Executor {
         return [readRelation(await runSort(this, operator, pushed), operator.carried)];
       case 'fetch':
         return [await openFetch(this, operator)];
-      case 'window': {
-        const passed = neededColumns(operator.inputs[0].plan, operator.needs);
-        const relation = await (await import('./window/plan-window.js')).runWindow(this, operator, passed);
-        return [readRelation(relation, [...passed, operator.plan.column])];
-      }
+      case 'window':
+        return [await (await import('./window/plan-window.js')).openWindow(this, operator)];
       case 'expand': {
         const { column, element, over, keepsEmpty } = operator.plan;
         const pipelines = await this.open(operator.inputs[0], []);

@@ -23,12 +23,6 @@ export function relationOfBatch(batch: Batch, types: readonly SqlType[]): Relati
   );
 }
 
-/** The first columns of a batch, which have these layouts, and one more. */
-export function withColumn(batch: Batch, layouts: readonly Layout[], vector: Vector, type: SqlType): Relation {
-  const columns = [...batch.columns.slice(0, layouts.length), vector];
-  return relationOf([{ length: batch.length, columns }], [...layouts, layoutOfVector(vector, type)]);
-}
-
 /** For each column, a layout that covers all the given relations. None of them may be empty. */
 export function joinLayouts(filled: readonly Pick<Relation, 'layouts'>[], types: readonly SqlType[]): Layout[] {
   if (filled.length === 0) return types.map((type) => boundedLayout(type, false, 0, 0));

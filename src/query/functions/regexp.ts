@@ -65,7 +65,8 @@ function expandedLength(pattern: string): number {
 }
 
 /** RE2 does not backtrack, so no pattern takes exponential time. It is loaded on first use. */
-function compile(pattern: string, ignoreCase: boolean): RE2JS {
+export function compileRegexp(pattern: string, flags: string): RE2JS {
+  const ignoreCase = flags.lastIndexOf('i') > flags.lastIndexOf('c');
   const size = expandedLength(pattern);
   if (size > MAX_PATTERN_LENGTH) {
     const most = `${MAX_PATTERN_LENGTH} characters, counting the copies that {n} makes`;
@@ -95,7 +96,7 @@ function withPattern(
       const forFlags = rememberLast((flags) => {
         const unknown = Array.from(flags).find((flag) => !knownFlags.includes(flag));
         if (unknown) throw badArgument(`regular expression flag ${quoteForMessage(unknown)} is not supported`);
-        return rememberLast((pattern) => compile(pattern, flags.lastIndexOf('i') > flags.lastIndexOf('c')));
+        return rememberLast((pattern) => compileRegexp(pattern, flags));
       });
       return make((pattern, flags) => forFlags(flags)(pattern)) as Implementation;
     },
@@ -169,19 +170,23 @@ function split(text: string, expression: RE2JS): string {
   return textArray([...parts, text.slice(copied)]);
 }
 
+/** In the template, `\1` to `\9` stand for groups, `\&` for the whole match, and `\\` for a backslash. */
+export function fillTemplate(template: string, groupOf: (group: number) => string): string {
+  if (!template.includes('\\')) return template;
+  return template.replace(/\\([1-9&\\])/g, (_, escaped: string) =>
+    escaped === '\\' ? escaped : groupOf(escaped === '&' ? 0 : Number(escaped)),
+  );
+}
+
 function replaceMatches(text: string, expression: RE2JS, template: string, all: boolean): string {
   const matcher = search(text, expression, all);
-  const expand = (_: string, escaped: string): string => {
-    if (escaped === '\\') return escaped;
-    const group = escaped === '&' ? 0 : Number(escaped);
-    return group <= matcher.groupCount() ? (matcher.group(group) ?? '') : '';
-  };
+  const groupOf = (group: number): string => (group <= matcher.groupCount() ? (matcher.group(group) ?? '') : '');
   const result = new TextBuilder();
   let copied = 0;
   while (matcher.find()) {
     spend(template.length * CHARACTER_COST);
     result.add(text.slice(copied, matcher.start(0)));
-    result.add(template.replace(/\\([1-9&\\])/g, expand));
+    result.add(fillTemplate(template, groupOf));
     copied = matcher.end(0);
     if (!all) break;
   }

@@ -1,5 +1,5 @@
 // The parts of stored intervals. See core/values/interval-values.ts for how they are held.
-import { DAYS_PER_MONTH } from '../../../core/values/interval-values.js';
+import { DAYS_PER_MONTH, MAX_INTERVAL_MONTHS } from '../../../core/values/interval-values.js';
 import { type Bounds, MICROS_PER_DAY } from '../../../core/values/values.js';
 import { readInt128 } from '../../../core/wasm/byte-kernels.js';
 import { local } from '../../../core/wasm/statements.js';
@@ -38,7 +38,10 @@ export const INTERVAL_INLINERS: Inliners = {
     ({ length }) => length,
     ({ min, max }) => enclose(min / 2 ** 64, max / 2 ** 64),
   ),
-  interval_months: part(({ months }) => months),
+  interval_months: part(
+    ({ months }) => months,
+    () => ({ min: -MAX_INTERVAL_MONTHS, max: MAX_INTERVAL_MONTHS }),
+  ),
   interval_days: part(({ days }) => days),
   interval_micros: part(({ length, months, days }) =>
     length.sub(months.mul(DAYS_PER_MONTH).add(days).mul(MICROS_PER_DAY)),

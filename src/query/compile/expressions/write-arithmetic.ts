@@ -9,6 +9,7 @@ import { fitsInt64, isNarrow, isWithinInt64, layoutOfType } from '../layout.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
 import { anyNull, asFloat, asInteger, type Flag, type LoopOperand, orIfNull, unlessNull } from '../loops/operand.js';
 import type { LayoutScope } from '../scope.js';
+import { writeQuotient } from './write-quotient.js';
 
 const FLOAT_OPERATORS = { '+': 'add', '-': 'sub', '*': 'mul', '/': 'div' } as const;
 const INTEGER_OPERATORS = { ...FLOAT_OPERATORS, '/': 'divS', '%': 'remS' } as const;
@@ -16,8 +17,7 @@ const INTEGER_OPERATORS = { ...FLOAT_OPERATORS, '/': 'divS', '%': 'remS' } as co
 export function canWriteArithmetic(scope: LayoutScope, expr: ArithmeticExpr): boolean {
   const operands = expr.args.map((arg) => scope.layoutOf(arg));
   if (isFloat(expr.args[0].type)) return expr.operator !== '%';
-  // A quotient of exact values is rounded once only if doubles hold both.
-  if (isFloat(expr.type)) return operands.every(isNarrow);
+  if (isFloat(expr.type)) return operands.every(fitsInt64);
   return operands.every(fitsInt64) && canCheck(scope.arithmeticBounds(expr), expr.type);
 }
 
@@ -35,9 +35,11 @@ export function writeArithmetic(writer: LoopWriter, expr: ArithmeticExpr, [a, b]
     const calculation = { operator, type, bounds: writer.scope.arithmeticBounds(expr), isNull };
     return { form: 'integer', isNull, value: writeExact(writer, calculation, asInteger(a), asInteger(b)) };
   }
+  if (a.form !== 'float') {
+    const areNarrow = expr.args.every((arg) => isNarrow(writer.scope.layoutOf(arg)));
+    return { form: 'float', isNull, value: writeQuotient(asInteger(a), asInteger(b), isNull, areNarrow) };
+  }
   const exact = asFloat(a)[FLOAT_OPERATORS[operator as keyof typeof FLOAT_OPERATORS]](asFloat(b));
-  // Adding zero turns -0 into 0.
-  if (a.form !== 'float') return { form: 'float', isNull, value: local(exact.add(0)) };
   const value = local(type.kind === 'real' ? exact.fround() : exact);
   checkFloat(writer, value, [asFloat(a), asFloat(b)], type, isNull);
   return { form: 'float', isNull, value };

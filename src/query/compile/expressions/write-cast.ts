@@ -10,6 +10,7 @@ import type { LoopWriter } from '../loops/loop-writer.js';
 import { asFloat, asInteger, asTest, type LoopOperand, unlessNull } from '../loops/operand.js';
 import type { LayoutScope } from '../scope.js';
 import { canCheck, checkRange, floorDivide, writeExact } from './write-arithmetic.js';
+import { writeQuotient } from './write-quotient.js';
 
 type CastExpr = Expr & { kind: 'cast' };
 type CastWriter = (writer: LoopWriter, operand: LoopOperand) => LoopOperand;
@@ -75,14 +76,16 @@ function exactCastWriter(expr: CastExpr, source: Layout): CastWriter | undefined
       value: floorDivide(asInteger(operand), MICROS_PER_DAY),
     });
   const digits = scaleOf(from) - scaleOf(to);
-  if (!isNumeric(from) || !isNarrow(source) || digits < 0 || digits > SAFE_DIGITS) return undefined;
+  if (!isNumeric(from) || digits < 0 || digits > SAFE_DIGITS) return undefined;
   if (to.kind === 'double') {
     return (writer, operand) => {
-      const value = digits === 0 ? asFloat(operand) : asFloat(operand).div(writer.f64(10 ** digits));
-      return { form: 'float', isNull: operand.isNull, value: local(value) };
+      const { isNull } = operand;
+      if (digits === 0) return { form: 'float', isNull, value: local(asFloat(operand)) };
+      const value = writeQuotient(asInteger(operand), writer.i64(10 ** digits), isNull, isNarrow(source));
+      return { form: 'float', isNull, value };
     };
   }
-  if (!isExact(to)) return undefined;
+  if (!isExact(to) || !isNarrow(source)) return undefined;
   return (writer, operand) => {
     const [held, divisor] = [asInteger(operand), writer.i64(10 ** digits)];
     const sign = local(held.shrS(63));

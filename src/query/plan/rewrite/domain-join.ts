@@ -1,15 +1,26 @@
 import { BitloomError } from '../../../core/errors.js';
-import { BIGINT } from '../../../core/values/types.js';
+import { BIGINT, isFloat, sameType } from '../../../core/values/types.js';
 import { setOfComparison } from '../../../core/values/value-set.js';
 import { addExact } from '../../../core/values/values.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
+import { sameExpression } from '../../expr/identity.js';
 import { within } from '../../expr/predicates.js';
 import { type ColumnSet, orElse, readsAny, renaming } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
 import { aggregate, extend, filter, join, passThrough, project } from '../../logical/nodes.js';
-import type { Aggregate, Computed, Join, Limit, Plan, Previous, Recursive } from '../../logical/plan.js';
+import type {
+  Aggregate,
+  Computed,
+  Filter,
+  Join,
+  JoinKey,
+  Limit,
+  Plan,
+  Previous,
+  Recursive,
+} from '../../logical/plan.js';
 import { expressionsOf, mapExpressions, mapInputs, nodesOf } from '../../logical/traverse.js';
-import { sameValues } from '../join-keys.js';
+import { asJoinKey, sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
 import { correlateOnSigns } from './keep-signs.js';
 import { reusable, shouldRepeat } from './reuse.js';
@@ -178,12 +189,35 @@ class DomainBinder {
     if (plan.kind === 'project')
       return { plan: { ...plan, outputs: [...plan.outputs, ...domain.map(passThrough)] }, domain };
     if (plan.kind === 'window') return { plan: { ...plan, partition: [...domain, ...plan.partition] }, domain };
+    if (plan.kind === 'filter') return this.withEqualColumns(plan, domain);
     if (plan.kind !== 'aggregate') return { plan, domain };
     const keys = this.newColumns();
     const groups = { ...plan, keys: [...plan.keys, ...keys.map((column, i) => ({ column, expr: domain[i] }))] };
     if (plan.keys.length > 0) return { plan: groups, domain: keys };
     const all = this.newDomain();
     return { ...all, plan: withEmptyGroups(all.plan, groups, sameValues(all.domain, keys), this.planning) };
+  }
+
+  /**
+   * A column of the subquery that the filter equates with one of the domain takes its place. The join to the domain then
+   * only filters, and what follows can sort or group by a table's codes.
+   */
+  private withEqualColumns(plan: Filter, domain: readonly ColumnExpr[]): PlanWithDomain {
+    const domainIds = new Set(domain.map(({ id }) => id));
+    const own = new Set([...outputIds(plan)].filter((id) => !domainIds.has(id)));
+    const keys = plan.filters.flatMap((term) => asJoinKey(term, domainIds, own) ?? []);
+    const outputs = domain.map((value): Computed => {
+      // Equal floats may differ in the sign of zero.
+      const isSame = ({ left, right }: JoinKey): boolean =>
+        sameExpression(left, value) &&
+        right.kind === 'column' &&
+        sameType(right.type, value.type) &&
+        !isFloat(value.type);
+      const equal = keys.find(isSame)?.right;
+      return equal ? { column: this.planning.newColumn(value), expr: equal } : passThrough(value);
+    });
+    const added = outputs.filter(({ column }) => !domainIds.has(column.id));
+    return { plan: added.length > 0 ? extend(plan, added) : plan, domain: outputs.map(({ column }) => column) };
   }
 
   private bindJoin(plan: Join): PlanWithDomain {
