@@ -22,7 +22,7 @@ test('windows and collecting aggregates over many pages and threads equal DuckDB
   ];
   const queries = [
     ...calls.map((call) => `SELECT s, max(r), sum(r * id) FROM (SELECT id, s, ${call} AS r FROM t) x GROUP BY s`),
-    `SELECT s, max(place), sum(total * id), sum(before * id) FROM (
+    `SELECT s, max(place), sum(total * id), sum(before * place) FROM (
       SELECT id, s, rank() OVER w AS place, sum(id) OVER w AS total, lag(g) OVER w AS before
       FROM t WINDOW w AS (PARTITION BY s ORDER BY g)) x GROUP BY s`,
     'SELECT DISTINCT ON (s) s, id FROM t ORDER BY s, wide DESC, id',
