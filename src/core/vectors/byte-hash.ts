@@ -1,7 +1,8 @@
 // One hash of bytes, for JavaScript and for kernels. Bloom filters store it, so it cannot change.
 import type { ByteSpan } from '../wasm/byte-kernels.js';
-import { forRange, local } from '../wasm/statements.js';
-import { blend, type I32, load } from '../wasm/values.js';
+import { i32x4, v128 } from '../wasm/simd.js';
+import { forRange, hoist, local } from '../wasm/statements.js';
+import { blend, type I32, load, type V128 } from '../wasm/values.js';
 
 const FIRST_FACTOR = 0x85eb_ca6b;
 const SECOND_FACTOR = 0xc2b2_ae35;
@@ -37,6 +38,15 @@ export function writeMixBits(word: I32): I32 {
   mixed.set(mixed.xor(mixed.shr(16)).mul(FIRST_FACTOR));
   mixed.set(mixed.xor(mixed.shr(13)).mul(SECOND_FACTOR));
   return local(mixed.xor(mixed.shr(16)));
+}
+
+/** As `mixBits`, for each of a vector's four words. */
+export function writeMixLanes(words: V128): V128 {
+  const mixed = local(words);
+  const folded = (shift: number): V128 => v128.xor(mixed, i32x4.shrU(mixed, shift));
+  mixed.set(i32x4.mul(folded(16), hoist(i32x4.splat(FIRST_FACTOR))));
+  mixed.set(i32x4.mul(folded(13), hoist(i32x4.splat(SECOND_FACTOR))));
+  return local(folded(16));
 }
 
 /** Lengths vary at random, so this many bytes are hashed with no branch on the length. */

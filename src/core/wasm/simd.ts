@@ -116,5 +116,6 @@ export const f64x2 = {
   /** These give the first operand's lane if the second's is NaN. */
   pmin: binary(0xf6),
   pmax: binary(0xf7),
+  convertLowS: lanewise(0xfe),
   convertLowU: lanewise(0xff),
 };

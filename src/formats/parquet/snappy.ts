@@ -18,13 +18,17 @@ const expandKernel = new Kernel('expandSnappy', ['i32', 'i32', 'i32', 'i32'], 'i
   const to = local(start);
   const refuseIf = (test: I32): void => when(test, () => finish(constant('i32', 0)));
   repeatWhile(from.lt(last), () => {
-    const tag = local(load.u8(from));
-    const next = local(load.i32(from, 1));
+    const word = local(load.i64(from));
+    const [tag, next] = [local(word.toI32().and(0xff)), local(word.shr(8).toI32())];
     const kind = local(tag.and(3));
     const count = local(tag.shr(2).add(1));
     const firstBytes = (bytes: I32): I32 => next.and(constant('i32', -1).shr(bytes.mul(-8)));
-    const copyVectors = (source: I32): void =>
-      forRange(0, count, 16, (i) => store.v128(to.add(i), load.v128(source.add(i))));
+    // Most copies are short, so the first step is taken with no loop.
+    const copyBy = (step: number, copyAt: (i: I32) => void): void => {
+      copyAt(constant('i32', 0));
+      forRange(step, count, step, copyAt);
+    };
+    const copyVectors = (source: I32): void => copyBy(16, (i) => store.v128(to.add(i), load.v128(source.add(i))));
     const literal = (): void => {
       from.set(from.add(1));
       when(count.gt(MAX_SHORT_LITERAL), () => {
@@ -50,7 +54,7 @@ const expandKernel = new Kernel('expandSnappy', ['i32', 'i32', 'i32', 'i32'], 'i
       );
       const source = local(to.sub(back));
       // A repeat may overlap itself, so no step is longer than the way back.
-      const copyWords = (): void => forRange(0, count, 8, (i) => store.i64(to.add(i), load.i64(source.add(i))));
+      const copyWords = (): void => copyBy(8, (i) => store.i64(to.add(i), load.i64(source.add(i))));
       const copyBytes = (): void => forRange(0, count, 1, (i) => store.u8(to.add(i), load.u8(source.add(i))));
       when(
         back.ge(16),

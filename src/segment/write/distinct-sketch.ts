@@ -1,9 +1,10 @@
-import { writeHashRange, writeMixBits } from '../../core/vectors/byte-hash.js';
+import { writeHashRange, writeMixBits, writeMixLanes } from '../../core/vectors/byte-hash.js';
 import { type ByteStretch, isNullAt, spanAt } from '../../core/vectors/byte-stretches.js';
 import { callKernel, type KernelArgument, updated, withKernelArrays } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import { byItems, INTS } from '../../core/wasm/number-kernels.js';
+import { f64x2, i32x4, v128 } from '../../core/wasm/simd.js';
 import {
   block,
   copyMemory,
@@ -59,12 +60,17 @@ const raiseLevel = new Kernel('raiseLevel', ['i32', 'i32'], null, (sketch, spare
   forRange(0, SLOT_COUNT, 1, (slot) => when(INTS.get(spare, slot), () => insert.call(sketch, INTS.get(spare, slot))));
 });
 
-/** Gives a function that adds a value's hash. */
-function hashAdder(sketch: I32, spare: I32): (unmixed: I32) => void {
+interface HashAdder {
+  /** No greater hash is in the sample. */
+  readonly limit: I32;
+  add(mixed: I32): void;
+}
+
+function hashAdder(sketch: I32, spare: I32): HashAdder {
   const greatestSampled = (): I32 => constant('i32', -1).shr(load.i32(sketch, 4 * LEVEL));
   const limit = local(greatestSampled());
-  return (unmixed) => {
-    const hash = local(writeMixBits(unmixed).or(1));
+  const add = (mixed: I32): void => {
+    const hash = local(mixed.or(1));
     const inFirstSlot = INTS.get(sketch.add(4 * SLOTS), hash.shr(1).and(SLOT_COUNT - 1));
     when(hash.le(limit).and(inFirstSlot.ne(hash)), () => {
       insert.call(sketch, hash);
@@ -72,16 +78,27 @@ function hashAdder(sketch: I32, spare: I32): (unmixed: I32) => void {
       limit.set(greatestSampled());
     });
   };
+  return { limit, add };
 }
 
-/** A number is hashed as a double. The constant keeps 0, the commonest value, from hashing to 0 and so being in every sample. */
+/** Hashes four numbers at a time, each as a double. */
 const addNumbers = byItems(
   (items) =>
     new Kernel(`sketch_${items.name}`, ['i32', 'i32', 'i32', 'i32'], null, (sketch, spare, count, values) => {
-      const add = hashAdder(sketch, spare);
-      forRange(0, count, 1, (row) => {
-        const bits = local(items.isFloat ? load.i64(values.add(row.shl(3))) : items.getFloat(values, row).bits());
-        add(bits.shr(32).toI32().xor(0x1656_67b1).mul(0x27d4_eb2f).xor(bits.toI32()));
+      const { limit, add } = hashAdder(sketch, spare);
+      // The first keeps 0, the commonest value, from hashing to 0 and so being in every sample.
+      const [seeds, factors] = [0x1656_67b1, 0x27d4_eb2f].map((word) => local(i32x4.splat(word)));
+      forRange(0, count, 4, (row) => {
+        const address = local(values.add(row.mul(items.bytes)));
+        const [first, second] = [0, 2].map((item) => {
+          const loaded = load.v128(address, item * items.bytes);
+          return local(items.isFloat ? loaded : f64x2.convertLowS(loaded));
+        });
+        const [lows, highs] = [0, 1].map((half) => i32x4.shuffle(first, second, [half, half + 2, half + 4, half + 6]));
+        const hashes = writeMixLanes(v128.xor(i32x4.mul(v128.xor(highs, seeds), factors), lows));
+        when(v128.anyTrue(i32x4.leU(hashes, i32x4.splat(limit))), () => {
+          for (let lane = 0; lane < 4; lane++) when(row.add(lane).lt(count), () => add(i32x4.lane(hashes, lane)));
+        });
       });
     }),
 );
@@ -91,7 +108,7 @@ const addText = new Kernel(
   ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
   null,
   (sketch, spare, count, offsets, text, nulls) => {
-    const add = hashAdder(sketch, spare);
+    const { add } = hashAdder(sketch, spare);
     forRange(0, count, 1, (row) =>
       block((skip) => {
         skip(isNullAt(nulls, row));
@@ -102,7 +119,7 @@ const addText = new Kernel(
           seed.set(writeHashRange({ address, length }, value.length));
           address.set(address.add(value.length).sub(END_BYTES));
         });
-        add(writeHashRange({ address, length }, seed));
+        add(writeMixBits(writeHashRange({ address, length }, seed)));
       }),
     );
   },
