@@ -82,6 +82,19 @@ test('bytes are counted, cut, joined and spelled as bytes', async () => {
   await expect(db.query(`SELECT decode('abc', 'hex')`)).rejects.toThrow('not valid hex');
 });
 
+test('stored arrays keep their first subscripts, and stored UUIDs their zeros', async () => {
+  const ids = ['00000000-0000-0000-0000-000000000001', 'f1234567-89ab-cdef-0123-456789abcdef'];
+  const db = await temporaryDatabase(`CREATE TABLE t (a INT[], s TEXT[], i INT, u UUID); INSERT INTO t VALUES
+    ('[-12:-11]={5,-70}', '{x,NULL,"",y}', -11, '${ids[0]}'), ('[10:11]={8,9}', '{NULL}', 10, '${ids[1]}')`);
+  const { rows } =
+    await db.query(`SELECT a[i] AS held, a[1] AS lacking, array_to_string(s, '+') AS joined, u::TEXT AS id
+    FROM t ORDER BY i`);
+  expect(rows).toEqual([
+    { held: -70, lacking: null, joined: 'x++y', id: ids[0] },
+    { held: 8, lacking: null, joined: '', id: ids[1] },
+  ]);
+});
+
 test('each row gets a random UUID of its own', async () => {
   const db = await temporaryDatabase('CREATE TABLE t AS SELECT gen_random_uuid() AS u FROM generate_series(1, 50)');
   const { rows } = await db.query('SELECT DISTINCT u FROM t');

@@ -8,7 +8,7 @@ export const ELEMENT_START = '\x02';
 /** NULL follows every value, as in PostgreSQL. */
 export const NULL_ELEMENT = `\x03${ELEMENT_END}`;
 /** After the elements, and before the first one's subscript, if that is not 1. */
-const LOWER_BOUND = '\0';
+export const LOWER_BOUND = '\0';
 
 /** Text spells the marks, and the escape itself, as the escape and a digit. */
 export const ESCAPE = '\x04';

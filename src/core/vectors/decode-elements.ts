@@ -1,15 +1,49 @@
 // Kernels that find the elements of arrays, and read those that are strings (see `decodeElement`).
 import { callKernel, filled } from '../wasm/arrays.js';
+import type { ByteSpan } from '../wasm/byte-kernels.js';
 import { LANES, laneBits } from '../wasm/byte-search.js';
 import { Kernel } from '../wasm/kernel.js';
 import { BYTES, INTS } from '../wasm/number-kernels.js';
 import { i8x16, v128 } from '../wasm/simd.js';
-import { forRange, local, loop, store, when } from '../wasm/statements.js';
-import { constant, load } from '../wasm/values.js';
+import { forRange, local, loop, store, type Variable, when } from '../wasm/statements.js';
+import { constant, type I32, load } from '../wasm/values.js';
 import { forEachByteStretch, isNullAt, spanAt } from './byte-stretches.js';
 import { END, ESCAPE_BYTE, MARK_BYTES, NULL_START, ZERO } from './encode-elements.js';
 import type { BytesVector } from './vector.js';
 import { type Allocate, allocateBytes } from './vector-ops.js';
+
+export function writeElementCount({ address, length }: ByteSpan): I32 {
+  const count = local(0);
+  forRange(0, length, LANES, (at) => {
+    const ends = i8x16.eq(load.v128(address.add(at)), constant('v128', END));
+    count.set(count.add(laneBits(ends, local(length.sub(at))).popcnt()));
+  });
+  return count;
+}
+
+/** Copies the text of the element that starts `at`, and advances both addresses. A NULL has none. */
+export function writeStringDecoding(at: Variable<I32>, to: Variable<I32>): void {
+  at.set(at.add(1));
+  loop((leaveIf) => {
+    const block = local(load.v128(at));
+    store.v128(to, block);
+    const marks = [END, ESCAPE_BYTE].map((mark) => i8x16.eq(block, constant('v128', mark))).reduce(v128.or);
+    const plain = local(
+      i8x16
+        .bitmask(marks)
+        .or(1 << LANES)
+        .ctz(),
+    );
+    for (const address of [at, to]) address.set(address.add(plain));
+    when(plain.lt(LANES), () => {
+      leaveIf(load.u8(at).eq(END));
+      store.u8(to, load.u8(at, 1).sub(ZERO));
+      to.set(to.add(1));
+      at.set(at.add(2));
+    });
+  });
+  at.set(at.add(1));
+}
 
 const countKernel = new Kernel(
   'countElements',
@@ -17,13 +51,7 @@ const countKernel = new Kernel(
   null,
   (count, offsets, text, nulls, total, totals) =>
     forRange(0, count, 1, (row) => {
-      when(isNullAt(nulls, row).eq(0), () => {
-        const { address, length } = spanAt(offsets, text, row);
-        forRange(0, length, LANES, (at) => {
-          const ends = i8x16.eq(load.v128(address.add(at)), constant('v128', END));
-          total.set(total.add(laneBits(ends, local(length.sub(at))).popcnt()));
-        });
-      });
+      when(isNullAt(nulls, row).eq(0), () => total.set(total.add(writeElementCount(spanAt(offsets, text, row)))));
       INTS.set(totals, row, total);
     }),
 );
@@ -56,26 +84,7 @@ const stringKernel = new Kernel(
       const at = local(text.add(INTS.get(offsets, row)));
       forRange(INTS.get(before, row), INTS.get(before, row.add(1)), 1, () => {
         const isNull = local(load.u8(at).eq(NULL_START));
-        at.set(at.add(1));
-        loop((leaveIf) => {
-          const block = local(load.v128(at));
-          store.v128(to, block);
-          const marks = [END, ESCAPE_BYTE].map((mark) => i8x16.eq(block, constant('v128', mark))).reduce(v128.or);
-          const plain = local(
-            i8x16
-              .bitmask(marks)
-              .or(1 << LANES)
-              .ctz(),
-          );
-          for (const address of [at, to]) address.set(address.add(plain));
-          when(plain.lt(LANES), () => {
-            leaveIf(load.u8(at).eq(END));
-            store.u8(to, load.u8(at, 1).sub(ZERO));
-            to.set(to.add(1));
-            at.set(at.add(2));
-          });
-        });
-        at.set(at.add(1));
+        writeStringDecoding(at, to);
         INTS.set(ends, item, to.sub(origin));
         BYTES.set(nulls, item, isNull);
         hasNull.set(hasNull.or(isNull));

@@ -1,5 +1,6 @@
 import { isExact } from '../../../core/values/types.js';
 import type { CallExpr } from '../../expr/expr.js';
+import { ARRAY_INLINERS } from '../calls/arrays.js';
 import { CLOCK_INLINERS } from '../calls/clock.js';
 import type { Inlined } from '../calls/inlined.js';
 import { INTERVAL_INLINERS } from '../calls/intervals.js';
@@ -19,6 +20,7 @@ const INLINERS = new Map(
   [
     TEXT_INLINERS,
     NEW_TEXT_INLINERS,
+    ARRAY_INLINERS,
     CASE_INLINERS,
     NUMBER_INLINERS,
     ROUNDING_INLINERS,

@@ -11,6 +11,7 @@ import { asFloat, asInteger, asTest, type LoopOperand, unlessNull } from '../loo
 import type { LayoutScope } from '../scope.js';
 import { canCheck, checkRange, floorDivide, writeExact } from './write-arithmetic.js';
 import { writeQuotient } from './write-quotient.js';
+import { spellingWriter } from './write-spelling.js';
 
 type CastExpr = Expr & { kind: 'cast' };
 type CastWriter = (writer: LoopWriter, operand: LoopOperand) => LoopOperand;
@@ -29,6 +30,7 @@ export function writeCast(writer: LoopWriter, expr: CastExpr, operand: LoopOpera
 function castWriter(expr: CastExpr, source: Layout): CastWriter | undefined {
   const [from, to] = [source.type, expr.type];
   const unchanged: CastWriter = (_, operand) => operand;
+  if (!isString(from) && to.kind === 'text' && to.maxLength === undefined) return spellingWriter(source);
   if (isString(from) || isString(to)) {
     const fits =
       from.kind === 'text' && to.kind === 'text' && (to.maxLength ?? Infinity) >= (from.maxLength ?? Infinity);
