@@ -2,6 +2,7 @@ import { sum } from '../../../core/sum.js';
 import { isString } from '../../../core/values/types.js';
 import { coverage } from '../../../core/values/value-set.js';
 import { DECODE_ROW, keyTestCost, PICK_LONE_ROW, PICK_ROW, ROWS_PER_PICK, TEXT_BYTE } from '../../../segment/costs.js';
+import { rowsInPages } from '../../../segment/rows/pages.js';
 import type { RowSet } from '../../../segment/rows/row-set.js';
 import { narrowToStored } from '../../../segment/rows/stored-rows.js';
 import { MAX_SEGMENT_ROWS, PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
@@ -266,12 +267,15 @@ export class ScanSource implements MorselSource {
     try {
       const isRead = !current.tests.isIdle;
       const count = this.test(current, rows, selected);
-      const isFew = count * ROWS_PER_PICK < (end - start) * PAGE_ROWS;
+      const areFewFor = (pageRows: number): boolean => count * ROWS_PER_PICK < pageRows;
       // A top N's cutoff may rule out the very next page.
-      this.runPages = isFew && !this.topOrder ? RUN_PAGES : 1;
-      for (let left = count > 0 ? pages : 0; left !== 0; ) {
-        const part = isFew ? left : left & -left;
-        const partCount = part === pages ? count : rows.count(part);
+      this.runPages = areFewFor((end - start) * PAGE_ROWS) && !this.topOrder ? RUN_PAGES : 1;
+      // Rows that crowd into some of the pages get a frame for each, since those are best decoded whole.
+      const live = count > 0 ? rows.pages : 0;
+      const shareFrame = areFewFor(rowsInPages(live, view.rows));
+      for (let left = live; left !== 0; ) {
+        const part = shareFrame ? left : left & -left;
+        const partCount = part === live ? count : rows.count(part);
         left ^= part;
         if (partCount > 0) yield* this.filtered(this.frames.ofRows(segment, view, rows, part, partCount, isRead));
       }
