@@ -29,6 +29,7 @@ export function noteKeyUses(plan: Plan, uses: KeyUses): void {
   if (!input) return;
   const use = { rows: input.estimatedRows ?? 0, byEntry: plan.kind === 'join' };
   if (plan.kind === 'project') for (const { column, expr } of plan.outputs) note(expr, uses.get(column.id));
+  if (plan.kind === 'expand' && plan.element) note(plan.over, uses.get(plan.element.id));
   if (plan.kind === 'aggregate') for (const { expr } of plan.keys) note(expr, use);
   if (plan.kind === 'join' && plan.keys.length === 1) note(plan.keys[0][plan.build === 'left' ? 'right' : 'left'], use);
   if (plan.kind === 'window' || (plan.kind === 'sort' && (plan.top ?? Infinity) > SHORT_TOP))

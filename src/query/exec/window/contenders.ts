@@ -1,9 +1,10 @@
 // When only the first few rows of each partition are wanted, most rows can be dropped before they are sorted.
 
 import { isFloat } from '../../../core/values/types.js';
+import type { Bounds } from '../../../core/values/values.js';
 import type { Batch, NumberArray, NumberVector, Vector } from '../../../core/vectors/vector.js';
 import { gatherBatch } from '../../../core/vectors/vector-ops.js';
-import { isNarrow, type Layout } from '../../compile/layout.js';
+import { heldBounds, isNarrow } from '../../compile/layout.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
 import { type Relation, relationOf } from '../relation.js';
 import type { OrderKey } from '../sort/key-order.js';
@@ -31,17 +32,17 @@ export async function keepContenders(
   if (partition.length !== 1 || lastRank > MAX_RANK) return relation;
   const [{ column: key }] = partition;
   const lead = order.find(({ column }) => column !== key);
-  const layout = layouts[key];
+  const held = heldBounds(layouts[key]);
   const isNumbered = (column: number): boolean =>
     batches.every(({ columns }) => columns[column].kind === (layouts[column].dictionary ? 'dictionary' : 'number'));
-  if (!lead || !isNumbered(key) || !isNumbered(lead.column) || isFloat(layout.type) || !isNarrow(layout))
+  if (!lead || !isNumbered(key) || !isNumbered(lead.column) || isFloat(layouts[key].type) || !isNarrow(held))
     return relation;
   // The last partition is that of NULL.
-  const places = (layout.max - layout.min + 2) * lastRank;
+  const places = (held.max - held.min + 2) * lastRank;
   if (places > length * (1 - MIN_DROPPED_SHARE)) return relation;
 
   const allocate = scheduler.allocator('a window');
-  const best = new BestScores(allocate(Float64Array, places).fill(Infinity), lastRank, key, layout, lead);
+  const best = new BestScores(allocate(Float64Array, places).fill(Infinity), lastRank, key, held, lead);
   for (const batch of batches) {
     best.visit(batch, null);
     await scheduler.pause();
@@ -65,7 +66,7 @@ class BestScores {
     private readonly scores: Float64Array,
     private readonly ranks: number,
     private readonly key: number,
-    private readonly keyLayout: Layout,
+    private readonly keyBounds: Bounds<number>,
     private readonly lead: OrderKey,
   ) {}
 
@@ -75,7 +76,7 @@ class BestScores {
    */
   visit({ length, columns }: Batch, contenders: Int32Array | null): number {
     const { scores, ranks, key, lead } = this;
-    const { min, max } = this.keyLayout;
+    const { min, max } = this.keyBounds;
     const [keys, keyNulls] = [numbersOf(columns[key]), columns[key].nulls];
     const [values, nulls] = [numbersOf(columns[lead.column]), columns[lead.column].nulls];
     const sign = lead.descending ? -1 : 1;
