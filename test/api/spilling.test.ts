@@ -5,9 +5,11 @@ import { expect, test } from 'vitest';
 import type { OpenOptions } from '../../src/api/index.js';
 import { failure, lines, sandbox } from '../support/databases.js';
 
-const hashes = (rows: number) => `(SELECT n, md5(n::TEXT) AS s FROM generate_series(1, ${rows}) g(n))`;
-const SORT = `SELECT n, s FROM ${hashes(150_000)} t ORDER BY s`;
-const GROUPING = `SELECT count(*) FROM (SELECT s FROM ${hashes(150_000)} t GROUP BY s) q`;
+/** Distinct texts of about 32 characters, in no order. */
+const texts = (rows: number) =>
+  `(SELECT n, n::BIGINT * 48271 % 1000003 || ' of more than fit in memory' AS s FROM generate_series(1, ${rows}) g(n))`;
+const SORT = `SELECT n, s FROM ${texts(150_000)} t ORDER BY s`;
+const GROUPING = `SELECT count(*) FROM (SELECT s FROM ${texts(150_000)} t GROUP BY s) q`;
 const MEMORY_LIMIT = 6 << 20;
 
 async function spilling(options: OpenOptions = {}) {
@@ -56,7 +58,7 @@ test('a killed process leaves no temporary file', async () => {
 test('spillLimit bounds the files, and a write that passes it changes nothing', async () => {
   const { db } = await spilling({ spillLimit: 16 << 20 });
   await db.query('CREATE TABLE copy (n BIGINT, s TEXT)');
-  const error = await failure(db.query(`INSERT INTO copy SELECT min(n), s FROM ${hashes(400_000)} t GROUP BY s`));
+  const error = await failure(db.query(`INSERT INTO copy SELECT min(n), s FROM ${texts(400_000)} t GROUP BY s`));
   expect([error.code, error.message]).toEqual(['limit', expect.stringContaining('over 16 MiB of temporary files')]);
   expect(await db.count('copy')).toBe(0);
   // Each needs over half of the limit, so the space must have been given back.

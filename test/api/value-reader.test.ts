@@ -4,6 +4,7 @@ import { ValueReader } from '../../src/api/insert/value-reader.js';
 import { engineValue } from '../../src/api/values/engine-values.js';
 import * as types from '../../src/core/values/types.js';
 import { valueAt } from '../../src/core/vectors/vector.js';
+import { rounds } from '../support/rounds.js';
 
 const TYPES: types.SqlType[] = [
   ...[types.BOOLEAN, types.TINYINT, types.INT, types.BIGINT, types.DOUBLE, types.DATE, types.TIMESTAMP, types.TEXT],
@@ -40,7 +41,7 @@ test.each(TYPES)('the short cuts for %j agree with the general rule', (type) => 
   const property = fc.property(values, (value) => {
     expect(outcome(() => reader.read(value))).toEqual(outcome(() => engineValue(value, column)));
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  fc.assert(property, { seed: 1, numRuns: rounds(1000) });
 });
 
 test.each(TYPES)('a column of %j read at once agrees with its values read one by one', (type) => {
@@ -55,5 +56,5 @@ test.each(TYPES)('a column of %j read at once agrees with its values read one by
       expect(() => reader.readAll(given, 10)).toThrow(`the row at index ${row}, column "c"`);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  fc.assert(property, { seed: 1, numRuns: rounds(200) });
 });

@@ -5,6 +5,7 @@ import { arrayOf, BIGINT, DOUBLE, TEXT } from '../../src/core/values/types.js';
 import { listsFromArrays } from '../../src/core/vectors/array-vectors.js';
 import { valuesOf } from '../../src/core/vectors/vector.js';
 import { vectorOf } from '../../src/core/vectors/vector-builder.js';
+import { rounds } from '../support/rounds.js';
 
 test.each([
   // An array holds no -0.
@@ -19,5 +20,5 @@ test.each([
     const all = valuesOf(items, element);
     expect(rows.map((row, at) => row && all.slice(offsets[at], offsets[at + 1]))).toEqual(rows);
   };
-  fc.assert(fc.property(arrays, fc.constantFrom(1, 0), check), { seed: 1, numRuns: 100 });
+  fc.assert(fc.property(arrays, fc.constantFrom(1, 0), check), { seed: 1, numRuns: rounds(100) });
 });

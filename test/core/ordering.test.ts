@@ -10,6 +10,7 @@ import { type BytesVector, sliceVector, valuesOf } from '../../src/core/vectors/
 import { vectorOf } from '../../src/core/vectors/vector-builder.js';
 import { anyColumn, columnOfLength } from '../segment/arbitraries.js';
 import { firstDifference, sortedDistinct, vectorVariant } from '../segment/support.js';
+import { rounds } from '../support/rounds.js';
 
 function compareKeys(a: Value, b: Value, descending: boolean, nullsFirst: boolean) {
   if (a === null || b === null) return (Number(a === null) - Number(b === null)) * (nullsFirst ? -1 : 1);
@@ -41,7 +42,7 @@ test('sortRows agrees with a stable comparison sort', () => {
       }));
       expect([...sortRows(vectors, length)]).toEqual(expected);
     }),
-    { seed: 2, numRuns: 500 },
+    { seed: 2, numRuns: rounds(500) },
   );
 });
 
@@ -70,7 +71,7 @@ test('rank gives the sorted distinct values and the place of each row', () => {
         ),
       );
     }),
-    { seed: 3, numRuns: 500 },
+    { seed: 3, numRuns: rounds(500) },
   );
 });
 

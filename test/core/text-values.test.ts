@@ -4,6 +4,7 @@ import { civilFromDays, daysFromCivil } from '../../src/core/values/calendar.js'
 import { formatValue, parseValue } from '../../src/core/values/text-values.js';
 import * as T from '../../src/core/values/types.js';
 import { exact, typeBounds } from '../../src/core/values/values.js';
+import { rounds } from '../support/rounds.js';
 
 test('the calendar agrees with Date from year 1 to 9999', () => {
   const wrong = [];
@@ -69,6 +70,6 @@ test('every value reads back from its spelling', () => {
     fc.property(fc.oneof(...exactValues, ...floats), ([value, type]) => {
       expect(parseValue(formatValue(value, type), type)).toBe(value);
     }),
-    { seed: 1, numRuns: 5000 },
+    { seed: 1, numRuns: rounds(5000) },
   );
 });

@@ -11,8 +11,9 @@ import {
 } from '../../src/core/values/value-set.js';
 import { compareScalars, exact } from '../../src/core/values/values.js';
 import { MAX_WIDE_BYTES, readWide, writeWide } from '../../src/core/values/wide-integers.js';
+import { rounds } from '../support/rounds.js';
 
-const SEEDED = { seed: 7, numRuns: 1000 };
+const SEEDED = { seed: 7, numRuns: rounds(1000) };
 
 test('wide integers read back whole, and their bytes order as they do', () => {
   const integer = fc

@@ -5,6 +5,7 @@ import { sliceVector, valuesOf } from '../../src/core/vectors/vector.js';
 import { type Allocate, concatVectors, constantVector, gatherVector } from '../../src/core/vectors/vector-ops.js';
 import { anyColumn } from '../segment/arbitraries.js';
 import { vectorVariant } from '../segment/support.js';
+import { rounds } from '../support/rounds.js';
 
 const dirty: Allocate = (type, length) => {
   const array = new type(length);
@@ -22,7 +23,7 @@ test('gatherVector takes rows in any order, and -1 as NULL', () => {
       expect(gathered.kind).toBe(vector.kind);
       expect(valuesOf(gathered, type)).toEqual(rows.map((row) => values[row] ?? null));
     }),
-    { seed: 4, numRuns: 300 },
+    { seed: 4, numRuns: rounds(300) },
   );
 });
 
@@ -38,7 +39,7 @@ test('concatVectors joins vectors of any kinds', () => {
         expect(valuesOf(concatVectors(vectors, type, allocate), type)).toEqual(parts.flat());
       },
     ),
-    { seed: 5, numRuns: 300 },
+    { seed: 5, numRuns: rounds(300) },
   );
 });
 

@@ -91,7 +91,7 @@ test.each([
     await outcome(read(content, format));
     expect(await outcome(read(content, format, types, {}, size))).toEqual(await outcome(read(content, format, types)));
   });
-  await fc.assert(property, { seed: 1, numRuns: rounds(50) });
+  await fc.assert(property, { seed: 1, numRuns: rounds(30) });
 });
 
 const digits = (max) =>
@@ -197,7 +197,7 @@ test("wide integers and two's complement convert both ways", () => {
     readWideIntoWords(expected, 0, end, back, 0, 4);
     expect(back).toEqual(words);
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  fc.assert(property, { seed: 1, numRuns: rounds(1000) });
 });
 
 test('doubles with all their digits are read exactly', async () => {

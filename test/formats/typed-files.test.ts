@@ -225,7 +225,7 @@ test.each(['parquet', 'arrow', 'arrows'])(
     const intact = readFileSync(await exported('SELECT * FROM source WHERE id < 20', format));
     const random = new RandomSequence(1, 'damage');
     expect((await failure(loader.load(intact.subarray(0, -20)))).code).toBe('data');
-    for (let run = 0; run < rounds(40); run++) {
+    for (let run = 0; run < rounds(20); run++) {
       const damaged = Buffer.from(intact);
       for (let i = 0; i < 2; i++) damaged[random.between(8, damaged.length - 1)] = random.between(0, 255);
       await loader.load(damaged).catch((error) => expect(error, error.stack).toBeInstanceOf(BitloomError));

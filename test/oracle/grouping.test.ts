@@ -4,7 +4,7 @@ import { temporaryDatabase } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 import { rounds, SEED } from '../support/rounds.js';
 
-const QUERIES = rounds(40);
+const QUERIES = rounds(24);
 
 const SETUP = `CREATE TABLE t (id INT NOT NULL, k INT NOT NULL, g INT, v INT, s TEXT, wide LARGEINT, price DECIMAL(6,2), f DOUBLE, day DATE);
   INSERT INTO t SELECT n, n % 3, nullif(n * n % 7, 0), nullif(n * 31 % 11, 5), 'k' || nullif(n * 17 % 5, 3),

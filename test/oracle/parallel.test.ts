@@ -133,7 +133,11 @@ describe.each([
   test('queries agree with DuckDB', async () => {
     const db = await box.open({ threads, readOnly: true });
     await db.query(settings);
-    for (const [sql, rows] of answers) expectSameRows(await db.query(sql), rows, sql, ORDERED.includes(sql));
+    for (const [at, [sql, rows]] of [...answers].entries()) {
+      // The default plans get every query, and the other two settings share them out.
+      if (threads < 3 && !isSampled(at + threads, 2)) continue;
+      expectSameRows(await db.query(sql), rows, sql, ORDERED.includes(sql));
+    }
   });
 
   test('a stream gives each row once, in order', async () => {

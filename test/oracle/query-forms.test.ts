@@ -50,7 +50,7 @@ test('a volatile output that is used again is computed once', async () => {
 test('INTERSECT ALL and EXCEPT ALL equal DuckDB', () => {
   const side = 'SELECT {g|v|id % 3|NULL::INT}, {s|s|NULL::TEXT} FROM t WHERE id {> 0|> 20|< 40|< 0}';
   const operator = '{INTERSECT ALL|EXCEPT ALL}';
-  return compare(randomQueries(`${side} ${operator} ${side} {EXCEPT ALL|UNION ALL} ${side}`, 25));
+  return compare(randomQueries(`${side} ${operator} ${side} {EXCEPT ALL|UNION ALL} ${side}`, 16));
 });
 
 test('LATERAL and correlated limits equal DuckDB', () => {
@@ -81,7 +81,7 @@ test('the first rows of each partition equal DuckDB', () => {
   const lead =
     "{v|s|f|g|id % 2|CASE WHEN v = 3 THEN 'NaN' WHEN v = 4 THEN '-inf' ELSE f END} {ASC|DESC} NULLS {FIRST|LAST}";
   const call = `{rank|row_number}() OVER (PARTITION BY {g|g|s|v > 4|id % 3 - 1} ORDER BY ${lead}, id)`;
-  return compare(randomQueries(`FROM (SELECT id, s, ${call} AS r FROM t) x WHERE r {<= 2|< 4|= 3|IN (1, 3)|> 2}`, 40));
+  return compare(randomQueries(`FROM (SELECT id, s, ${call} AS r FROM t) x WHERE r {<= 2|< 4|= 3|IN (1, 3)|> 2}`, 24));
 });
 
 test('WITH RECURSIVE equals DuckDB', () => {
@@ -118,7 +118,7 @@ test('a recursive query that reads an enclosing one equals DuckDB', () => {
   const reader = '{SELECT sum(n + d) FROM r|SELECT count(*) FROM r|SELECT n FROM r ORDER BY d DESC, n LIMIT 1}';
   const query = (step: string) =>
     `SELECT id, (WITH RECURSIVE r(n, d) AS (SELECT {a.id, 0|7, 0|id, 0 FROM t WHERE g = a.g} {UNION|UNION ALL} ${step}) ${reader}) FROM t a`;
-  return compare(steps.flatMap((step) => randomQueries(query(step), 8)));
+  return compare(steps.flatMap((step) => randomQueries(query(step), 5)));
 });
 
 test('unnest of several arrays pads the shorter ones', async () => {

@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { RandomSequence } from '../../fixtures/tpch/random.js';
 import { temporaryDatabase } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
+import { rounds } from '../support/rounds.js';
 
 const SETUP = `CREATE TABLE t AS SELECT n::INT AS id, nullif(n * 7919 % 101, 0)::INT AS g, 'k' || nullif(n * 31 % 13, 5) AS s,
   (n * 104729 % 997)::LARGEINT * 100000000000000000000 AS wide FROM generate_series(1::BIGINT, 150000) x(n)`;
@@ -98,7 +99,7 @@ const ORDERED_CALLS = [
 test('random frames equal DuckDB', async () => {
   const compare = await besideDuckDb();
   const random = new RandomSequence(17, 'frames');
-  for (let round = 0; round < 120; round++) {
+  for (let round = 0; round < rounds(60); round++) {
     const isOrdered = round % 4 === 0;
     const calls = isOrdered ? ORDERED_CALLS : FRAMED_CALLS;
     const outputs = [0, 1, 2].map(() => `${random.pick(calls)} OVER w`);

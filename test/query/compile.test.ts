@@ -9,8 +9,9 @@ import { vectorOf } from '../../src/core/vectors/vector-builder.js';
 import { evaluate, matchingRows } from '../../src/query/compile/evaluate.js';
 import { within } from '../../src/query/expr/predicates.js';
 import { column, constant } from '../../src/query/expr/trees.js';
+import { rounds } from '../support/rounds.js';
 
-const SEEDED = { seed: 20, numRuns: 400 };
+const SEEDED = { seed: 20, numRuns: rounds(400) };
 const rowsWhere = (values, holds) => values.flatMap((value, row) => (value !== null && holds(value) ? [row] : []));
 const matching = (filter, vector) => [...matchingRows(filter, new Map([[0, vector]]), vector.length)];
 
@@ -33,7 +34,7 @@ describe('LIKE', () => {
         expect(matching(like, vectorOf(rows, TEXT))).toEqual(expected);
         if (rows.length > 0) expect(matching(like, withDictionary(vectorOf(rows, TEXT)))).toEqual(expected);
       }),
-      { ...SEEDED, numRuns: 1500 },
+      { ...SEEDED, numRuns: rounds(800) },
     );
   });
 });

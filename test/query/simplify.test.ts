@@ -8,6 +8,7 @@ import { compare, isNull, not, within } from '../../src/query/expr/predicates.js
 import { printExpr } from '../../src/query/expr/print.js';
 import { simplify, simplifyFilters } from '../../src/query/expr/simplify.js';
 import { allOf, anyOf, column, constant } from '../../src/query/expr/trees.js';
+import { rounds } from '../support/rounds.js';
 
 const [a, b, flag] = [column(0, 'a', INT), column(1, 'b', INT), column(2, 'flag', BOOLEAN)];
 const ROWS = [null, 0, 1, 2].flatMap((x) => [null, 0, 1, 2].flatMap((y) => [null, 0, 1].map((z) => [x, y, z])));
@@ -58,7 +59,7 @@ describe('simplify', () => {
       expect(values(simplify(expr))).toEqual(values(expr));
       expect(kept(allOf(simplifyFilters([expr])))).toEqual(kept(expr));
     };
-    fc.assert(fc.property(predicate, check), { seed: 1, numRuns: 500 });
+    fc.assert(fc.property(predicate, check), { seed: 1, numRuns: rounds(500) });
   });
 
   const is = (x: Expr, operator: '=' | '<' | '>', value: number) => within(x, setOfComparison(operator, value));

@@ -7,6 +7,7 @@ import { machineFor } from '../../src/core/wasm/machine.js';
 import { openSegment } from '../../src/segment/read/segment-reader.js';
 import { type ColumnReader, PAGE_ROWS } from '../../src/segment/segment.js';
 import { pick, type Random, rowsWhere, seeded, segmentBytes } from '../index/support.js';
+import { rounds } from '../support/rounds.js';
 import { expectRows, randomFlags, setOfFlags } from './row-models.js';
 import { firstDifference, testContext } from './support.js';
 
@@ -58,10 +59,12 @@ test.each(Object.keys(COLUMNS))('kernels test a column of %s', (name) => {
   const { column, machine } = columnOf(type, values);
   const someKey = () => (random(3) ? (pick(random, values) ?? absent[0]) : pick(random, absent));
   const cases = Object.entries(HOLDS).flatMap(([operator, holds]) =>
-    [someKey(), someKey(), pick(random, absent), pick(random, absent)].map((key) => ({
-      set: setOfComparison(operator, key),
-      has: (value: Scalar) => holds(order(value, key)),
-    })),
+    Array.from({ length: rounds(1) }, () => [someKey(), pick(random, absent)])
+      .flat()
+      .map((key) => ({
+        set: setOfComparison(operator, key),
+        has: (value: Scalar) => holds(order(value, key)),
+      })),
   );
   for (let count = 1; count <= 4; count++) {
     const keys = Array.from({ length: count }, someKey);

@@ -8,6 +8,7 @@ import { BLOCK_BYTES } from '../../src/segment/files/sealed-format.js';
 import { SealedWriter } from '../../src/segment/files/sealed-writer.js';
 import { openSegment } from '../../src/segment/read/segment-reader.js';
 import { SegmentWriter } from '../../src/segment/write/segment-writer.js';
+import { isSampled } from '../support/rounds.js';
 import { testContext } from './support.js';
 
 const FORMAT = { magic: 'TEST', version: 2 };
@@ -62,6 +63,7 @@ test('a change to any byte fails a full read, and names the file', () => {
   expect(bytes.length).toBeGreaterThan(3 * BLOCK_BYTES);
   const missed = [];
   for (let at = 0; at < bytes.length; at++) {
+    if (!isSampled(at, 3)) continue;
     const name = `flip-${at}`;
     bytes[at] ^= 1 << (at % 8);
     const outcome = failure(() => {

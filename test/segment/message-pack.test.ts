@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decodeMessage, encodeMessage } from '../../src/segment/files/message-pack.js';
+import { rounds } from '../support/rounds.js';
 
 test('text that starts with U+FEFF is exact', () => {
   const marked = fc
@@ -19,6 +20,6 @@ test('text that starts with U+FEFF is exact', () => {
     fc.property(fc.array(item, { maxLength: 20, size: 'max' }), (items) => {
       expect(decodeMessage(encodeMessage(items))).toEqual(items);
     }),
-    { seed: 1, numRuns: 200 },
+    { seed: 1, numRuns: rounds(200) },
   );
 });

@@ -6,6 +6,7 @@ import type { BytesVector } from '../../src/core/vectors/vector.js';
 import { VectorBuilder } from '../../src/core/vectors/vector-builder.js';
 import { commonStep, profileNumbers } from '../../src/segment/encoding/number-profile.js';
 import { bytesBounds } from '../../src/segment/zone-maps.js';
+import { rounds } from '../support/rounds.js';
 
 const divisorOf = (a: number, b: number): number => (b === 0 ? a : divisorOf(b, a % b));
 
@@ -29,7 +30,7 @@ test('a profile has the extremes, runs and step of its numbers', () => {
       const expected = values.reduce((divisor, value) => divisorOf(value - min, divisor), 0);
       expect(commonStep(array, values.length, profile)).toBe(expected || 1);
     }),
-    { seed: 1, numRuns: 300 },
+    { seed: 1, numRuns: rounds(300) },
   );
 });
 
@@ -42,7 +43,7 @@ test('32-bit integers have the profile of the same doubles', () => {
       const ints = Int32Array.of(...numbers, 2 ** 31 - 1);
       expect(profileNumbers(ints, numbers.length)).toEqual(profileNumbers(Float64Array.from(numbers), numbers.length));
     }),
-    { seed: 3, numRuns: 200 },
+    { seed: 3, numRuns: rounds(200) },
   );
 });
 
@@ -56,7 +57,7 @@ test('flags are counted and packed as a plain loop would', () => {
       const unpacked = Array.from({ length: 48 }, (_, i) => (bits[i >> 3] >> (i & 7)) & 1);
       expect(unpacked).toEqual(unpacked.map((_, i) => Number(list[i] === 0)));
     }),
-    { seed: 4, numRuns: 200 },
+    { seed: 4, numRuns: rounds(200) },
   );
 });
 
@@ -71,6 +72,6 @@ test('the bounds of text are its least and greatest value, however long a start 
       const expected = sorted.length > 0 ? { min: sorted[0], max: sorted.at(-1) } : null;
       expect(bytesBounds(builder.finish() as BytesVector, TEXT)).toEqual(expected);
     }),
-    { seed: 2, numRuns: 150 },
+    { seed: 2, numRuns: rounds(150) },
   );
 });

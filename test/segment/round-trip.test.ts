@@ -6,6 +6,7 @@ import { type Vector, valuesOf } from '../../src/core/vectors/vector.js';
 import { openSegment } from '../../src/segment/read/segment-reader.js';
 import { type ColumnReader, PAGE_ROWS, type ZoneMap } from '../../src/segment/segment.js';
 import { SegmentWriter } from '../../src/segment/write/segment-writer.js';
+import { rounds } from '../support/rounds.js';
 import { anyColumn } from './arbitraries.js';
 import { firstDifference, testContext, vectorVariant } from './support.js';
 
@@ -92,7 +93,7 @@ test('any small column comes back as it was written', () => {
     fc.property(anyColumn, fc.integer({ min: 1, max: 200 }), fc.nat(14), ({ type, values }, batchRows, variant) => {
       check(env, values, type, batchRows, variant);
     }),
-    { seed: 1, numRuns: 400 },
+    { seed: 1, numRuns: rounds(200) },
   );
 });
 

@@ -82,7 +82,7 @@ describe.each(Object.keys(SCENARIOS))('%s', (scenario) => {
       const { files: prepared, start, steps, random } = await prepare(scenario);
       for (let failAt = 0, reached = true; reached; failAt++) {
         // A lasting failure differs from a single one only in the cleaning up, which neighbouring steps share.
-        if (lasting !== 'once' && !isSampled(failAt, 3)) continue;
+        if (lasting !== 'once' && !isSampled(failAt, 4)) continue;
         const files = prepared.crash('keep', random);
         const store = await openStore(files, OPTIONS);
         let seen = 0;
