@@ -1,7 +1,10 @@
 import { defineConfig } from 'vitest/config';
+import { temporaryFolder } from './test/setup/temporary-folder.js';
 
 // Most code here runs too briefly to repay V8's optimizing it, and no core is free for V8's own threads.
 const V8_FLAGS = [
+  '--always-sparkplug',
+  '--no-lazy-feedback-allocation',
   '--interrupt-budget=400000',
   '--max-inlined-bytecode-size-cumulative=300',
   '--single-threaded-gc',
@@ -27,8 +30,11 @@ export default defineConfig({
     execArgv: process.versions.node.startsWith('20.') ? V8_FLAGS : [],
     restoreMocks: true,
     unstubEnvs: true,
-    // Reused memory is overwritten as each loan of it ends, on every thread.
-    env: { BITLOOM_OVERWRITE_LOANS: '1' },
+    env: {
+      // Reused memory is overwritten as each loan of it ends, on every thread.
+      BITLOOM_OVERWRITE_LOANS: '1',
+      TMPDIR: temporaryFolder(),
+    },
     // These only end tests that hang, so they leave room for a busy machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,

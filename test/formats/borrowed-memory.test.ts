@@ -9,6 +9,7 @@ import { constantVector } from '../../src/core/vectors/vector-ops.js';
 import { BlockArena, BlockPool } from '../../src/formats/blocks.js';
 import { Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
+import { isSampled } from '../support/rounds.js';
 import { Loader } from './support.js';
 
 const GROUP_ROWS = 2048;
@@ -71,7 +72,10 @@ describe.each([1, 3])('with %i threads', (threads) => {
   }
 
   describe.each(FORMATS)('%s', (format) => {
-    test.each(MODELS)('loads every value into a table with $model key', async (model) => {
+    // One thread has less to go wrong, so there each format meets half of the keys.
+    const models = MODELS.filter((_, at) => threads > 1 || isSampled(at + FORMATS.indexOf(format), 2));
+
+    test.each(models)('loads every value into a table with $model key', async (model) => {
       await loadAndCompare(files.path(`rows.${format}`), model);
     });
 

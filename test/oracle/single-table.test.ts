@@ -65,7 +65,7 @@ describe.each(SHAPES)('random queries agree with DuckDB: $name', ({ name, rows, 
 
   test('with indexes half built', async () => {
     await db.query(indexStatements(table));
-    while (!db.jobs().some(({ done }) => done > 0)) await new Promise(setImmediate);
+    while (!db.jobs().some(({ done, state }) => done > 0 || state === 'FINISHED')) await new Promise(setImmediate);
     await db.close();
     // A read-only open does not resume the jobs.
     db = await box.open({ ...options, readOnly: true });
