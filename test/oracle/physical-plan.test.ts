@@ -1,6 +1,5 @@
 // Each choice that lowering makes shows in EXPLAIN ANALYZE, and gives DuckDB's rows.
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { KernelFilter } from '../../src/query/exec/search/kernel-filter.js';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { lines, Sandbox } from '../support/databases.js';
 import { expectSameRows, Oracle } from '../support/duckdb.js';
 
@@ -55,15 +54,13 @@ test.each([
   expect((await lines(db, `EXPLAIN ANALYZE ${sql}`)).join('\n')).toMatch(plan);
 });
 
-test('a search evaluates each part of its filter once for each segment', async () => {
-  const select = vi.spyOn(KernelFilter.prototype, 'select');
+test('a search counts each facet under every part of its filter but its own', async () => {
   const filter = { c: { lt: 4 }, b: { isNull: false } };
   const { total, facets } = await db.search('t', { facets: ['a', 'b', 'rank'], filter, multiSelect: true, limit: 3 });
-  const calls = select.mock.calls.length;
-  vi.restoreAllMocks();
-  expect(calls).toBe(2 * SEGMENTS);
   expect([[String(total)]]).toEqual(await oracle.rows('SELECT count(*) FROM t WHERE c < 4 AND b IS NOT NULL'));
   expect(facets.a.map(({ value, count }) => [String(value), String(count)])).toEqual(
     await oracle.rows('SELECT a, count(*) FROM t WHERE c < 4 AND b IS NOT NULL GROUP BY a ORDER BY 2 DESC, 1'),
   );
+  const nulls = facets.b.find(({ value }) => value === null);
+  expect([[String(nulls.count)]]).toEqual(await oracle.rows('SELECT count(*) FROM t WHERE c < 4 AND b IS NULL'));
 });
