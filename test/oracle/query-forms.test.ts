@@ -77,6 +77,15 @@ test('LATERAL and correlated limits equal DuckDB', () => {
   );
 });
 
+test('a function inside a join reads the items of FROM before that join', () =>
+  compare([
+    'SELECT a.id, e, b.s FROM t a, unnest([a.g, a.v]) x(e) JOIN t b ON b.id = e',
+    'SELECT a.id, e, b.s FROM t a, generate_series(1, a.g) x(e) LEFT JOIN t b ON b.parent = e + 18',
+    'SELECT a.id, e, b.id FROM t a, t b JOIN unnest([a.g, b.v]) x(e) ON b.id = e',
+    // The nearest `g` is that of `b`, not that of the enclosing query.
+    'SELECT id, (SELECT count(*) FROM t b, generate_series(1, g) x(e) JOIN (VALUES (2)) c(n) ON n = e) FROM t',
+  ]));
+
 test('the first rows of each partition equal DuckDB', () => {
   const lead =
     "{v|s|f|g|id % 2|CASE WHEN v = 3 THEN 'NaN' WHEN v = 4 THEN '-inf' ELSE f END} {ASC|DESC} NULLS {FIRST|LAST}";

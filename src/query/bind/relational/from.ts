@@ -19,7 +19,7 @@ import { bindQueryIn } from './queries.js';
 import { type BoundFrom, bindTableReference, querySource } from './relations.js';
 import { bindSetInFrom, isSetFunction } from './set-functions.js';
 
-/** `lateral` are the surroundings of a LATERAL subquery, which take in the items of FROM before this one. */
+/** `lateral` are the surroundings of a function or a LATERAL subquery, which take in the items of FROM before this one. */
 export function bindFrom(item: FromItem, surroundings: Surroundings, lateral = surroundings): BoundFrom {
   try {
     switch (item.kind) {
@@ -32,7 +32,7 @@ export function bindFrom(item: FromItem, surroundings: Surroundings, lateral = s
           surroundings.binding,
         );
       case 'function':
-        return bindTableFunction(item, surroundings);
+        return bindTableFunction(item, lateral);
       case 'files':
         return bindFiles(item, surroundings.binding);
       case 'join':
@@ -95,7 +95,7 @@ function bindJoin(node: JoinedTables, surroundings: Surroundings, lateral: Surro
   const { type } = node;
   const left = bindFrom(node.left, surroundings, lateral);
   const leftScope = new Scope(lateral, 'FROM', left.namespace);
-  const right = bindRightSide(node, leftScope, surroundings);
+  const right = bindRightSide(node, leftScope, surroundings, lateral);
   const dependent = leftScope.reads.length > 0;
   if (dependent && (type === 'right' || type === 'full')) {
     const message = `LATERAL cannot read the left side of a ${type.toUpperCase()} JOIN`;
@@ -131,11 +131,16 @@ function bindJoin(node: JoinedTables, surroundings: Surroundings, lateral: Surro
   };
 }
 
-function bindRightSide({ type, right }: JoinedTables, left: Scope, surroundings: Surroundings): LateralFrom {
+function bindRightSide(
+  { type, right }: JoinedTables,
+  left: Scope,
+  surroundings: Surroundings,
+  lateral: Surroundings,
+): LateralFrom {
   if (right.kind !== 'function' || type === 'right' || type === 'full')
     return bindFrom(right, surroundings, left.inner());
   try {
-    return bindTableFunction(right, surroundings, left.namespace, type === 'left');
+    return bindTableFunction(right, lateral, left.namespace, type === 'left');
   } catch (error) {
     throw placed(error, right);
   }
