@@ -15,13 +15,20 @@ const heap = new Heap(heapMemory());
 const ballast = heap.space.newOwner();
 
 /** Owners are numbered in order. Those before the ballast are the pool, this thread, and threads that earlier tests left. */
-function unitsOfQueries(): number {
-  let units = 0;
+function unitsInUse(): number[] {
+  const addresses = [];
   for (let address = 0; address < MEMORY_BYTES - UNIT_BYTES; address += UNIT_BYTES) {
     const owner = heap.space.ownerAt(address);
-    if (owner > ballast || owner === currentMachine().owner) units++;
+    if (owner > ballast || owner === currentMachine().owner) addresses.push(address);
   }
-  return units;
+  return addresses;
+}
+
+/** An earlier test's load may have left pages on this thread, which keeps them for a moment. */
+const inherited = new Set(unitsInUse());
+
+function unitsOfQueries(): number {
+  return unitsInUse().filter((address) => !inherited.has(address)).length;
 }
 
 // Every block of these tests then has an address that is negative as an i32.
