@@ -30,6 +30,13 @@ function freshAndWarm(suite: string, subject: string): Record<'fresh' | 'warm', 
   };
 }
 
+function desk(size: string): Record<'fresh' | 'warm', Source> {
+  return {
+    fresh: { suite: 'desk', group: new RegExp(`^The ${size} desk, once`) },
+    warm: { suite: 'desk', group: new RegExp(`^The ${size} desk, over`) },
+  };
+}
+
 /** The work that the README draws. It is chosen by subject, not by outcome: a loss is drawn like a win. */
 const IN_CHART: Headlines = {
   'Count, several indexed columns': {
@@ -59,6 +66,8 @@ const HEADLINES: Headlines = {
   'TPC-H, 22 queries, no indexes': { warm: { suite: 'tpch-unindexed' } },
   'Other shapes, after those queries': { fresh: { suite: 'fresh-tpch', group: /other shapes/i } },
   'Groupings, over their first 20 runs': { fresh: { suite: 'groupings' } },
+  'Help-desk queries, 2 million rows': desk('large'),
+  'Help-desk queries, 20,000 rows': desk('small'),
   'Selective star joins': { warm: { suite: 'stars' } },
   Audiences: { warm: { suite: 'audiences' } },
   'Scans, no useful index': { warm: { suite: 'scans' } },
