@@ -81,6 +81,14 @@ test('a WITH query gives all its readers the same rows, though one of them spill
   expect(await lines(db, sql)).toEqual(['150000']);
 });
 
+test('rows that are read twice are stored without the columns that only made them', async () => {
+  const { db } = await spilling({ spillLimit: 16 << 20 });
+  // Each text, stored beside each of its words, would take over 1 GB.
+  await db.query(`CREATE TABLE docs AS SELECT repeat(n || ' ', 2000) || 'end' AS s FROM generate_series(1, 200) g(n)`);
+  const sql = `SELECT count(*) || ' ' || count(DISTINCT word) FROM docs, unnest(string_split(s, ' ')) u(word)`;
+  expect(await lines(db, sql)).toEqual(['400200 201']);
+});
+
 test('a join finishes when both sides are too large and have one key', async () => {
   const { db } = await spilling({ memoryLimit: 4 << 20 });
   const side = (key: number) =>

@@ -3,7 +3,7 @@ import { STREAMING_SHARE } from '../../core/memory/memory.js';
 import type { SqlType } from '../../core/values/types.js';
 import type { Batch } from '../../core/vectors/vector.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
-import { outputColumns } from '../logical/columns.js';
+import { outputColumns, sharedColumns } from '../logical/columns.js';
 import type { Computed, Plan, Shared } from '../logical/plan.js';
 import { Lowering } from '../physical/lower.js';
 import {
@@ -270,7 +270,7 @@ export class Executor {
 
   private async openShared({ plan, inputs: [input] }: SharedOperator): Promise<OpenPipeline> {
     if (input.kind === 'stored') return readShared(plan, this.storedRows(input.plan));
-    const held = outputColumns(input.plan);
+    const held = sharedColumns(plan);
     const relation =
       this.shared.get(plan.id) ?? (await this.collect(await this.open(input, []), held, input.plan, 'a WITH query'));
     this.shared.set(plan.id, relation);

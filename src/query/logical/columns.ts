@@ -1,5 +1,6 @@
 import type { ColumnExpr, ColumnId, Expr } from '../expr/expr.js';
-import type { Expand, Plan, Window } from './plan.js';
+import { columnsIn } from '../expr/trees.js';
+import type { Expand, Plan, Shared, Window } from './plan.js';
 
 /** The columns that a node offers to the one above, in order. */
 export function outputColumns(plan: Plan): readonly ColumnExpr[] {
@@ -41,6 +42,11 @@ function appendColumns(plan: Plan, columns: ColumnExpr[]): ColumnExpr[] {
     else if (plan.type !== 'semi' && plan.type !== 'anti') appendColumns(plan.inputs[1], columns);
   }
   return columns;
+}
+
+/** The columns of its input that are stored for a shared node's readers. The input may offer more, such as a join's keys. */
+export function sharedColumns({ sources }: Shared): ColumnExpr[] {
+  return [...columnsIn(sources).values()];
 }
 
 /** What one of a node's output columns is computed from, if the node is a projection. Else the column itself. */

@@ -2,8 +2,7 @@ import type { ThreadContext } from '../../core/threads/tasks.js';
 import { isFloat } from '../../core/values/types.js';
 import type { Expr } from '../expr/expr.js';
 import { sameExpression } from '../expr/identity.js';
-import { outputIds } from '../logical/columns.js';
-import type { Computed, Plan, Scan } from '../logical/plan.js';
+import type { Computed, Plan, Scan, Shared } from '../logical/plan.js';
 import { expressionsOf } from '../logical/traverse.js';
 import type { PlanSettings } from '../settings.js';
 import { FilterPasses } from './index-aggregate.js';
@@ -56,7 +55,7 @@ export class Lowering {
       case 'sort':
         return lowerSort(plan, this.lower(plan.inputs[0], needing(needs, expressionsOf(plan))), needs);
       case 'shared':
-        return { kind: 'shared', plan, inputs: [this.lowerShared(plan.inputs[0])], needs };
+        return { kind: 'shared', plan, inputs: [this.lowerShared(plan)], needs };
       default: {
         const read = needing(needs, expressionsOf(plan));
         const inputs = plan.inputs.map((input) => this.lower(input, read));
@@ -70,9 +69,9 @@ export class Lowering {
     return this.lower(input, needing([], exprs));
   }
 
-  private lowerShared(input: Plan): Operator {
+  private lowerShared({ inputs: [input], sources }: Shared): Operator {
     this.sharedInputs ??= new Map();
-    const lowered = this.sharedInputs.get(input) ?? this.lower(input, outputIds(input));
+    const lowered = this.sharedInputs.get(input) ?? this.lower(input, needing([], sources));
     this.sharedInputs.set(input, lowered);
     return lowered;
   }

@@ -7,7 +7,7 @@ import { totalLength } from '../../../core/vectors/vector-ops.js';
 import type { ColumnExpr } from '../../expr/expr.js';
 import { column } from '../../expr/trees.js';
 import { hasPercentiles } from '../../logical/aggregate-calls.js';
-import { outputColumns } from '../../logical/columns.js';
+import { outputColumns, sharedColumns } from '../../logical/columns.js';
 import type { Limit, Plan } from '../../logical/plan.js';
 import { needsStep, nodesOf } from '../../logical/traverse.js';
 import type { Executor } from '../executor.js';
@@ -63,9 +63,13 @@ export class Spiller {
     const { profile, scheduler } = this.root;
     if (scheduler.pool.context.memory.shared.spill.limit === 0 || this.parts.get(plan) === false) throw error;
     // A WITH query may give other rows each time that it runs, so it is stored once before its readers are run apart.
-    const inputs = nodesOf(whole).flatMap((node) => (node.kind === 'shared' ? node.inputs : []));
-    const unstored = new Set(inputs.filter((input) => !this.rowsOf.has(input) && !needsStep(input)));
-    for (const input of unstored) this.rowsOf.set(input, await this.store(input, outputColumns(input)));
+    const readers = nodesOf(whole).filter((node) => node.kind === 'shared');
+    const unstored = new Map(
+      readers
+        .filter(({ inputs: [input] }) => !this.rowsOf.has(input) && !needsStep(input))
+        .map((reader) => [reader.inputs[0], sharedColumns(reader)]),
+    );
+    for (const [input, held] of unstored) this.rowsOf.set(input, await this.store(input, held));
     if (plan.kind === 'shared' || unstored.size > 0) return;
     profile.startNode(plan);
     const divider = new Divider(this, plan, columns, error);
