@@ -59,13 +59,14 @@ export class Scheduler {
   }
 
   /**
-   * As `parallelism`, but up to `most` tasks if that makes them short enough for the caller's thread to take its
-   * share. That saves starting, and warming, a worker in its place.
+   * As `parallelism`, but at most `most`, and two tasks for each thread if that makes them short enough for the caller's
+   * thread to take its share. That saves starting a worker in its place. More tasks would cost more than the worker.
    */
   shortTasks(cost: number, most: number): number {
     const threads = this.parallelism(cost);
-    const tasks = threads * Math.ceil(cost / threads / MAX_CALLER_STEP);
-    return Math.max(this.pool.helpers > 0 && tasks <= most ? tasks : Math.min(threads, most), 1);
+    const steps = Math.ceil(cost / threads / MAX_CALLER_STEP);
+    const isHalved = this.pool.helpers > 0 && steps === 2 && 2 * threads <= most;
+    return isHalved ? 2 * threads : Math.max(Math.min(threads, most), 1);
   }
 
   /** Runs all of a pipeline's morsels, or those of them in `wanted`. Also tells how many it has. */
