@@ -1,3 +1,6 @@
+import { local } from '../core/wasm/statements.js';
+import type { F64 } from '../core/wasm/values.js';
+
 /** The powers of ten that a double holds exactly. */
 export const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
 
@@ -9,4 +12,10 @@ export function productError(a: number, b: number): number {
   const aHigh = 0x800_0001 * a - (0x800_0001 * a - a);
   const bHigh = 0x800_0001 * b - (0x800_0001 * b - b);
   return aHigh * bHigh - a * b + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
+}
+
+export function writeProductError(a: F64, b: F64): F64 {
+  const [aHigh, bHigh] = [a, b].map((value) => local(value.mul(0x800_0001).sub(value.mul(0x800_0001).sub(value))));
+  const [aLow, bLow] = [local(a.sub(aHigh)), local(b.sub(bHigh))];
+  return aHigh.mul(bHigh).sub(a.mul(b)).add(aHigh.mul(bLow)).add(aLow.mul(bHigh)).add(aLow.mul(bLow));
 }

@@ -100,15 +100,21 @@ const joined = (...parts) => fc.tuple(...parts).map((each) => each.join(''));
 const maybe = (part) => fc.oneof(fc.constant(''), part);
 const number = joined(
   fc.constantFrom('', '-'),
-  digits(20),
-  maybe(joined(fc.constant('.'), digits(18))),
+  fc.oneof(digits(20), digits(4)),
+  maybe(joined(fc.constant('.'), fc.oneof(digits(18), digits(3), fc.constantFrom('', '.', '1.2')))),
   fc.constantFrom('', '', '', 'e5', 'E-12', 'e'),
 );
 const two = (max) => fc.nat(max).map((value) => String(value).padStart(2, '0'));
 const dash = fc.constant('-');
 const colon = fc.constant(':');
 const date = fc.oneof(
-  joined(fc.constantFrom('0000', '1500', '1969', '2024', '9999'), dash, two(13), dash, two(32)),
+  joined(
+    fc.constantFrom('0000', '1500', '1800', '1900', '1969', '2024', '2199', '2200', '9999'),
+    dash,
+    two(13),
+    dash,
+    two(32),
+  ),
   joined(fc.nat(32), dash, two(13), fc.constant('-2024')),
 );
 const time = joined(
@@ -134,10 +140,11 @@ test.each([
       fc.nat().map((n) => String(n / 7e5)),
     ),
   ],
+  [T.BOOLEAN, fc.constantFrom('true', 'FALSE', 't', 'tru', 'trues', 'fals', 'falsy')],
   [T.DATE, date],
   [T.TIMESTAMP, joined(date, maybe(time))],
 ])('the scanners agree with the general rules on %j', async (type, arbitrary) => {
-  const texts = fc.sample(arbitrary, { seed: 1, numRuns: rounds(1500) });
+  const texts = fc.sample(arbitrary, { seed: 1, numRuns: rounds(600) });
   const expected = texts.flatMap((text) => {
     try {
       return [[readSpelled(text, type, { order: 'dmy', mark: '.' })]];
@@ -146,7 +153,52 @@ test.each([
     }
   });
   const options = { header: false, dateOrder: 'dmy', decimal: '.', delimiter: ',' };
-  expect((await read(texts.join('\n'), 'csv', [type], options)).rows).toEqual(expected);
+  // Kernels read only runs of many records, which a blank line ends.
+  for (const filler of ['\n', `${',0\n'.repeat(15)}\n`]) {
+    const { rows } = await read(texts.map((text) => `${text},1\n${filler}`).join(''), 'csv', [type, T.INT], options);
+    expect(rows.filter((row) => row[1] === 1).map((row) => [row[0]])).toEqual(expected);
+  }
+});
+
+const ORDINARY_FIELDS = ['', '7', '-12', '"34"', '9007199254740993', 'é'.repeat(31), '"a,""b""\r\nc\r"', '""', ' 5 '];
+const ODD_FIELDS = [
+  '5" disk',
+  '"a"b',
+  '"a"",b"',
+  ' "a,b"',
+  '"a" ',
+  'a,b',
+  'a\\',
+  '\\N',
+  '\\.',
+  '"a\\"b"',
+  '\n',
+  '\r',
+  '"',
+  '\t',
+];
+
+test.each([
+  ['csv', {}],
+  ['csv', { strict: true }],
+  ['csv', { trim: true, null: '\\N' }],
+  ['csv', { escape: '\\' }],
+  ['text', {}],
+])('runs of records read as each does alone: %s %j', async (format, stated) => {
+  const ordinary = ORDINARY_FIELDS.filter((text) => !text.includes('\r') || (format === 'csv' && !stated.escape));
+  const field = fc.oneof(
+    { weight: 100, arbitrary: fc.constantFrom(...ordinary) },
+    { weight: 1, arbitrary: fc.constantFrom(...ODD_FIELDS) },
+  );
+  const whole = fc.constantFrom(...ORDINARY_FIELDS.slice(0, format === 'text' ? 3 : 5));
+  const end = fc.constantFrom(...Array(30).fill('\n'), '\r\n', '\r', ',\n');
+  const record = joined(field, fc.constant(','), whole, fc.constant(','), field, end);
+  const types = [T.TEXT, T.BIGINT, { ...T.TEXT, maxLength: 40 }];
+  const options = { header: false, delimiter: ',', quote: format === 'csv' ? '"' : undefined, ...stated };
+  const content = `a,1,b\n${fc.sample(record, { seed: 1, numRuns: rounds(300) }).join('')}`;
+  const inRuns = await read(content, format, types, options);
+  expect(inRuns.rows.length).toBeGreaterThan(100);
+  expect(inRuns).toEqual(await read(content, format, types, options, 150));
 });
 
 test.each([

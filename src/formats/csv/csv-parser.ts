@@ -1,13 +1,14 @@
-import { dataViewOf, decodeText } from '../../core/bytes.js';
+import { decodeText } from '../../core/bytes.js';
 import { quoteForMessage } from '../../core/text/characters.js';
+import type { KernelArrays } from '../../core/wasm/arrays.js';
 import { BACKSLASH, isLineEnd, POINT, SPACE } from '../ascii.js';
 import type { Chunk, ColumnPlan, FieldRules } from '../records/chunk.js';
 import { type ColumnBuffer, ScannerKind } from '../records/column-buffer.js';
 import { NULL_FIELD, RecordParser, UNFINISHED } from '../records/record-parser.js';
 import { NO_MATCH } from '../records/scanners.js';
 import { Syntax } from '../records/shapes.js';
-import { compileFields, type PlainField, type ReadingPlan } from './compile-fields.js';
-import type { Dialect } from './dialect.js';
+import { type Dialect, hasPlainText } from './dialect.js';
+import { type KeptField, RecordRun } from './record-run.js';
 import { Tokenizer } from './tokenizer.js';
 
 /** In place of a column: the field is read and dropped. */
@@ -25,10 +26,8 @@ export interface CsvLayout {
 /** Characters that the scanners take for part of a value. */
 const VALUE_CHARACTER = /[\w.:/+ -]/;
 
-/** Whether only a delimiter, a quote or a line end can end a field, or change its text. */
-function hasPlainText({ escape: escapeMark, quote, backslashes }: Dialect): boolean {
-  return escapeMark === quote && !backslashes;
-}
+/** Fewer records are not worth a call to a kernel for each column. */
+const FEWEST_RECORDS = 12;
 
 /** Whether the column's scanner can be trusted to find the end of a field, and not to take a NULL for a value. */
 function isPlain({ scanner, plan }: ColumnBuffer, dialect: Dialect): boolean {
@@ -38,38 +37,85 @@ function isPlain({ scanner, plan }: ColumnBuffer, dialect: Dialect): boolean {
   return scanner !== ScannerKind.none && !confusing && !nulls.some((text) => /\d|^[tf]/i.test(text));
 }
 
+/** Reads runs of ordinary records with kernels, and whatever those leave a field at a time. */
 export class CsvParser extends RecordParser {
   private readonly dialect: Dialect;
   private readonly tokenizer: Tokenizer;
-  private readonly view: DataView;
   private readonly fields: Int32Array;
   /** By field, the column if it may be read without the tokenizer. */
-  private readonly plain: readonly PlainField[];
-  private readonly reading: ReadingPlan;
-  private readonly reached = new Int32Array(2);
+  private readonly plain: readonly (ColumnBuffer | undefined)[];
+  private readonly kept: readonly KeptField[];
+  private readonly run: RecordRun;
+  /** Where the last run that was looked for ends, and the lines before it. */
+  private runEnd = 0;
+  private linesBeforeRun = 0;
+  /** How many of its records are in the columns, and have yet to be taken as rows. */
+  private waiting = 0;
   private readonly emptyIsNull: boolean;
   /** The current record's fields that are empty, and not quoted. */
   private emptyFields = 0;
 
-  constructor(chunk: Chunk, plans: readonly ColumnPlan[], rules: FieldRules, { dialect, fields }: CsvLayout) {
+  constructor(
+    chunk: Chunk,
+    plans: readonly ColumnPlan[],
+    rules: FieldRules,
+    { dialect, fields }: CsvLayout,
+    arrays: KernelArrays,
+  ) {
     super(chunk, plans, rules);
     this.dialect = dialect;
     this.tokenizer = new Tokenizer(chunk, dialect);
-    this.view = dataViewOf(chunk.block);
     this.fields = Int32Array.from(fields);
     this.emptyIsNull = dialect.nulls.includes('');
     this.plain = fields.map((index) =>
       index >= 0 && isPlain(this.columns[index], dialect) ? this.columns[index] : undefined,
     );
-    const { delimiter, quote } = this.tokenizer;
-    const syntax = { delimiter, quote, trim: dialect.trim || dialect.spaced, emptyIsNull: this.emptyIsNull };
-    const dropped = fields.map((index) => index === IGNORED_FIELD && hasPlainText(dialect));
-    this.reading = compileFields(this.plain, dropped, syntax);
+    this.kept = fields.flatMap((index, field) =>
+      index === IGNORED_FIELD && hasPlainText(dialect) ? [] : { field, column: this.plain[field] },
+    );
+    this.run = new RecordRun(chunk, this.tokenizer, fields.length, this.kept, arrays);
   }
 
   protected readRecord(from: number): number {
-    const { bytes, view, plain, reached, row } = this;
-    const { read, kinds } = this.reading;
+    if (from >= this.runEnd && this.isValidText) this.startRun(from);
+    return this.waiting > 0 ? this.takeFromRun() : this.readAlone(from);
+  }
+
+  private startRun(from: number): void {
+    const { run, row } = this;
+    run.find(from, this.capacity - row);
+    this.runEnd = run.startOf(run.rows);
+    if (run.rows < FEWEST_RECORDS) return;
+    run.read(row);
+    this.waiting = run.rows;
+    this.linesBeforeRun = this.lines;
+  }
+
+  /** Takes the next record if it has unread fields, and else all up to the first that has. */
+  private takeFromRun(): number {
+    const { run, kept } = this;
+    const first = run.rows - this.waiting;
+    const unread = run.nextUnread(first);
+    for (let i = 0; unread === first && i < kept.length; i++) {
+      const { field } = kept[i];
+      if (run.isUnread(first, field)) this.readField(field, run.startOf(first, field));
+    }
+    const last = Math.max(first, unread - 1);
+    this.row += last - first;
+    this.waiting = run.rows - last - 1;
+    this.lines = this.linesBeforeRun + run.linesThrough(last);
+    return run.startOf(last + 1);
+  }
+
+  /** The run's later records now lie a row too far on, so they are read again. */
+  protected override dropRow(): void {
+    if (this.waiting > 0) for (const column of this.columns) column.clear(this.row + 1, this.waiting);
+    this.waiting = 0;
+    super.dropRow();
+  }
+
+  private readAlone(from: number): number {
+    const { bytes } = this;
     const count = this.fields.length;
     if (bytes[from] <= SPACE || bytes[from] === BACKSLASH) {
       const end = this.endOfEmptyLine(from);
@@ -78,18 +124,13 @@ export class CsvParser extends RecordParser {
     }
     this.emptyFields = 0;
     for (let at = from, field = 0; ; ) {
-      reached[1] = 0;
-      at = read(plain, kinds, view, at, row, field, reached);
-      field = reached[0];
-      this.emptyFields += reached[1];
-      if (field === count) return this.finishRecord(at, field);
       at = this.readField(field, at);
       if (++field === count || bytes[at] !== this.tokenizer.delimiter) return this.finishRecord(at, field);
       at++;
     }
   }
 
-  /** Reads a field that the generated code gave up on, and returns where it stops. */
+  /** Returns where the field stops. */
   private readField(field: number, from: number): number {
     const { bytes, row } = this;
     const column = this.plain[field];

@@ -18,6 +18,11 @@ export interface Dialect {
   readonly strict: boolean;
 }
 
+/** Whether only a delimiter, a quote or a line end can end a field, or change its text. */
+export function hasPlainText({ escape: escapeMark, quote, backslashes }: Dialect): boolean {
+  return escapeMark === quote && !backslashes;
+}
+
 const DELIMITERS: Partial<Record<InputFormat, string>> = { tsv: '\t', text: '\t', tbl: '|' };
 
 /** What the format and the options say, before any look at the content. */

@@ -16,8 +16,10 @@ function codeOf(character: string): number {
 
 /** Finds the fields of delimited text, one at a time. After `read`, the public members describe the field. */
 export class Tokenizer {
+  readonly dialect: Dialect;
   readonly delimiter: number;
   readonly quote: number;
+  readonly escape: number;
   /** The field's text, with its quotes and escapes undone. */
   start = 0;
   end = 0;
@@ -26,8 +28,6 @@ export class Tokenizer {
   lines = 0;
   /** Why the field is malformed, if it is. */
   fault: string | undefined;
-  private readonly dialect: Dialect;
-  private readonly escape: number;
   private readonly bytes: Uint8Array;
   private readonly view: DataView;
   private readonly length: number;

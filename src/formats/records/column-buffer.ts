@@ -1,4 +1,4 @@
-import { dataViewOf, decodeText, MAX_BYTES_PER_UNIT, writeText } from '../../core/bytes.js';
+import { copyBytes, dataViewOf, decodeText, MAX_BYTES_PER_UNIT, writeText } from '../../core/bytes.js';
 import { BitloomError } from '../../core/errors.js';
 import type { Borrowed } from '../../core/memory/borrowed.js';
 import type { DateOrder } from '../../core/text/dates.js';
@@ -8,12 +8,14 @@ import { type Scalar, typeBounds } from '../../core/values/values.js';
 import { MAX_WIDE_BYTES, readWideIntoWords, writeWide } from '../../core/values/wide-integers.js';
 import { LEFT_OUT, type Vector } from '../../core/vectors/vector.js';
 import { withCapacity } from '../../core/vectors/vector-builder.js';
+import { currentMachine } from '../../core/wasm/machine.js';
 import { integersFromWords } from '../binary/integers.js';
 import type { BlockArena } from '../blocks.js';
 import { type ColumnPlan, type FieldRules, missingValue, type RecordProblem } from './chunk.js';
 import { ColumnMemory } from './column-memory.js';
 import { DATE_READINGS, NUMBER_READINGS } from './evidence.js';
 import { FieldReader } from './field-reader.js';
+import { FloatScanner } from './float-scanner.js';
 import { mayRead } from './mark-custom.js';
 import {
   type IntegerTarget,
@@ -66,8 +68,7 @@ export class ColumnBuffer implements IntegerTarget {
   private readonly holdsStrings: boolean;
   /** Text of up to this many bytes is sure to fit. */
   readonly maxBytes: number;
-  /** Whether the values seen so far have more digits than 32 bits hold. */
-  readonly long: boolean;
+  readonly floats: FloatScanner;
   /** For strings: where each row starts in `text`. A word may be written at any position below `room`. */
   readonly offsets: Int32Array;
   text: DataView;
@@ -91,7 +92,7 @@ export class ColumnBuffer implements IntegerTarget {
     this.offsets = new Int32Array(memory.cells.buffer).fill(0, 0, 1);
     this.text = dataViewOf(memory.text);
     this.room = memory.text.length - 3;
-    this.long = evidence.point.wholeDigits > 9;
+    this.floats = currentMachine().local(FloatScanner);
     this.scale = scaleOf(type);
     this.max = isExact(type) ? Number(typeBounds(type).max) : 0;
     this.wordCount = this.max <= 2 ** 63 ? 2 : type.kind === 'uuid' ? 5 : 4;
@@ -132,6 +133,14 @@ export class ColumnBuffer implements IntegerTarget {
     this.offsets[row + 1] = this.copyText(from, start, end, this.offsets[row]);
   }
 
+  /** From `row` on. `ends` go on from the offsets before, and `bytes` start with the first of these values. */
+  setTexts(row: number, ends: Int32Array, bytes: Uint8Array): void {
+    const start = this.offsets[row];
+    const end = ends[ends.length - 1];
+    this.offsets.set(ends, row + 1);
+    copyBytes(bytes, 0, end - start, this.reserve(end), start);
+  }
+
   /** Copies bytes to `place` in `text`, and returns where they end. There is room for a byte more. */
   copyText(from: DataView, start: number, end: number, place: number): number {
     this.reserve(place + end - start);
@@ -159,6 +168,12 @@ export class ColumnBuffer implements IntegerTarget {
     if (this.holdsStrings) this.offsets[row + 1] = this.offsets[row];
     else this.cells[row] = 0;
     return this.nullable ? undefined : missingValue(this.plan.name);
+  }
+
+  /** The flags from `row` on. */
+  setNulls(row: number, nulls: Uint8Array): void {
+    copyBytes(nulls, 0, nulls.length, this.nulls, row);
+    this.hasNulls = true;
   }
 
   setDefault(row: number): RecordProblem | undefined {
@@ -199,15 +214,21 @@ export class ColumnBuffer implements IntegerTarget {
     for (let i = 2; i < this.wordCount; i++) words[at + i] = high >> 31;
   }
 
+  /** For a type of 64 bits: the words from `row` on. They count only for the rows whose cells hold NaN. */
+  setLongs(row: number, words: Int32Array): void {
+    this.wide ??= this.memory.words(this.wordCount);
+    this.wide.set(words, 2 * row);
+  }
+
   private wideWords(row: number): Int32Array {
     this.cells[row] = Number.NaN;
     this.wide ??= this.memory.words(this.wordCount);
     return this.wide;
   }
 
-  /** Forgets a row that turned out bad or unfinished. */
-  clear(row: number): void {
-    this.nulls[row] = 0;
+  /** Forgets rows that turned out bad or unfinished. */
+  clear(row: number, count = 1): void {
+    for (let i = 0; i < count; i++) this.nulls[row + i] = 0;
   }
 
   /** Takes a field by the general rules. `syntax` is a `Syntax`. */

@@ -1,3 +1,5 @@
+import { withKernelArrays } from '../../core/wasm/arrays.js';
+import { currentMachine } from '../../core/wasm/machine.js';
 import { BlockArena } from '../blocks.js';
 import { type CsvLayout, CsvParser } from '../csv/csv-parser.js';
 import { type JsonLayout, JsonParser } from '../json/json-parser.js';
@@ -15,7 +17,9 @@ export interface ParseRequest {
 }
 
 export function parseChunk({ chunk, layout, plans, rules, output }: ParseRequest): ParsedChunk {
-  const parser =
-    layout.kind === 'csv' ? new CsvParser(chunk, plans, rules, layout) : new JsonParser(chunk, plans, rules, layout);
-  return parser.parse(new BlockArena(output));
+  const arena = new BlockArena(output);
+  if (layout.kind === 'json') return new JsonParser(chunk, plans, rules, layout).parse(arena);
+  return withKernelArrays(currentMachine(), (arrays) =>
+    new CsvParser(chunk, plans, rules, layout, arrays).parse(arena),
+  );
 }

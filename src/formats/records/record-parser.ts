@@ -49,8 +49,11 @@ export abstract class RecordParser {
   protected problem: RecordProblem | undefined;
   /** Set by `readRecord` if what it passed over was no row. */
   protected skipped = false;
+  /** The most rows of a batch. */
+  protected readonly capacity: number;
+  /** If not, each record is checked alone. */
+  protected readonly isValidText: boolean;
   private readonly rules: FieldRules;
-  private readonly capacity: number;
   private readonly deferred: Int32Array;
   private deferredEnd = 0;
   /** Line ends in the records that are done with. */
@@ -63,13 +66,17 @@ export abstract class RecordParser {
     this.chunk = chunk;
     this.bytes = chunk.block;
     this.rules = rules;
+    this.isValidText = isUtf8(chunk.block.subarray(0, chunk.length));
     this.capacity = Math.ceil(Math.min(MAX_BATCH_CELLS / (plans.length || 1), MAX_BATCH_ROWS, chunk.length + 1));
     const memory = borrowMemory(plans.length, this.capacity);
     this.columns = plans.map((plan, i) => new ColumnBuffer(plan, rules, this.bytes, memory[i]));
     this.deferred = new Int32Array(plans.length * DEFERRED_WORDS);
   }
 
-  /** Reads the record that starts at `from` into row `row`, and returns where the next starts. */
+  /**
+   * Reads the record that starts at `from` into row `row`, and returns where the next starts. It may go on through good
+   * records, and leave `row` at the last.
+   */
   protected abstract readRecord(from: number): number;
 
   protected defer(column: number, start: number, end: number, syntax: number): void {
@@ -84,7 +91,7 @@ export abstract class RecordParser {
   parse(arena: BlockArena): ParsedChunk {
     const { columns, batches, badRows, newColumns } = this;
     const { length } = this.chunk;
-    const at = this.readRecords(isUtf8(this.bytes.subarray(0, length)), arena);
+    const at = this.readRecords(arena);
     if (this.row > 0) this.finishBatch(arena);
     for (const { reader } of columns) reader.conclude();
     const grown = columns.flatMap(({ reader: { evidence }, plan }, i) =>
@@ -105,14 +112,14 @@ export abstract class RecordParser {
   }
 
   /** Returns where it stopped. */
-  private readRecords(validText: boolean, arena: BlockArena): number {
+  private readRecords(arena: BlockArena): number {
     const { length } = this.chunk;
     let at = 0;
     while (at < length) {
       this.recordLine = this.wholeLines;
       const next = this.readRecord(at);
       if (next === UNFINISHED) break;
-      if (!validText && !isUtf8(this.bytes.subarray(at, Math.min(next, length)))) {
+      if (!this.isValidText && !isUtf8(this.bytes.subarray(at, Math.min(next, length)))) {
         this.problem = { reason: NOT_UTF8, sqlState: '22021' };
       }
       if (this.deferredEnd > 0) this.storeDeferred();
@@ -131,7 +138,7 @@ export abstract class RecordParser {
     return at;
   }
 
-  private dropRow(): void {
+  protected dropRow(): void {
     for (const column of this.columns) column.clear(this.row);
     this.problem = undefined;
     this.skipped = false;

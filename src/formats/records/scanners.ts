@@ -6,7 +6,8 @@ import type { DateOrder } from '../../core/text/dates.js';
 import { daysFromCivil, isValidDate } from '../../core/values/calendar.js';
 import { MICROS_PER_DAY } from '../../core/values/values.js';
 import { CAPITAL_T, CAPITAL_Z, COLON, isDigit, LOWER_CASE, MINUS, PLUS, POINT, SLASH, SPACE, ZERO } from '../ascii.js';
-import { MARGIN, POWERS, productError } from '../exact-product.js';
+import { MARGIN, POWERS } from '../exact-product.js';
+import type { FloatScanner } from './float-scanner.js';
 
 export const NO_MATCH = -1;
 
@@ -34,6 +35,7 @@ export interface ScanTarget {
 export interface DigitsTarget extends ScanTarget {
   /** Over the same memory as the bytes that are scanned. */
   readonly view: DataView;
+  readonly floats: FloatScanner;
 }
 
 /** A column that can also take values past 2^53. */
@@ -108,91 +110,11 @@ export function scanDecimal(bytes: Uint8Array, from: number, target: ScanTarget,
   return at;
 }
 
-/** Below this, four more digits still make at most the 15 that a double holds for certain. */
-const ROOM_FOR_FOUR = 1e11;
-
-/** After those, this many more are kept. */
-const EXTRA_DIGITS = 8;
-
-export function scanFloat(bytes: Uint8Array, from: number, target: DigitsTarget, row: number): number {
-  const negative = +(bytes[from] === MINUS);
-  const first = from + negative;
-  let at = first;
-  let high = 0;
-  let low = 0;
-  let lowDigits = 0;
-  for (let byte = bytes[at]; isDigit(byte); byte = bytes[++at]) {
-    if (high < 1e14) high = high * 10 + (byte - ZERO);
-    else {
-      low = low * 10 + (byte - ZERO);
-      lowDigits++;
-    }
-  }
-  if (at === first || (bytes[first] === ZERO && at > first + 1)) return NO_MATCH;
-  let exponent = 0;
-  if (bytes[at] === target.mark) {
-    const { view } = target;
-    const start = ++at;
-    // Whole words step by a constant, so the next is loaded without waiting for this one to be counted.
-    let word = view.getInt32(at, true) ^ 0x30303030;
-    let others = nonDigits(word);
-    for (; others === 0; word = view.getInt32(at, true) ^ 0x30303030, others = nonDigits(word)) {
-      at = (at + 4) | 0;
-      if (high < ROOM_FOR_FOUR) high = high * 1e4 + joinDigits(word);
-      else {
-        low = low * 1e4 + joinDigits(word);
-        lowDigits += 4;
-      }
-    }
-    // The last word takes no branch on how many of its bytes are digits.
-    const count = (31 - Math.clz32(others & (0 - others))) >> 3;
-    const digits = joinDigits((word << (16 - 4 * count)) << (16 - 4 * count));
-    at = (at + count) | 0;
-    if (high < ROOM_FOR_FOUR) high = high * POWERS[count] + digits;
-    else {
-      low = low * POWERS[count] + digits;
-      lowDigits += count;
-    }
-    if (at === start) return NO_MATCH;
-    exponent = start - at;
-  }
-  if ((bytes[at] | LOWER_CASE) === LETTER_E) {
-    const sign = bytes[++at] === MINUS ? -1 : 1;
-    if (sign < 0 || bytes[at] === PLUS) at++;
-    // With neither a point nor a sign it may be a code, such as 7E2.
-    else if (exponent === 0 && target.lossless) return NO_MATCH;
-    if (!isDigit(bytes[at])) return NO_MATCH;
-    let written = bytes[at++] - ZERO;
-    if (isDigit(bytes[at])) written = written * 10 + (bytes[at++] - ZERO);
-    exponent += sign * written;
-  }
-  if (Math.abs(exponent) >= POWERS.length || lowDigits > EXTRA_DIGITS) return NO_MATCH;
-  let value = Number.NaN;
-  // With both sides exact, one multiplication or division rounds correctly.
-  if (lowDigits === 0) value = exponent < 0 ? high / POWERS[-exponent] : high * POWERS[exponent];
-  else if (exponent <= 0) value = divideLong(high, POWERS[lowDigits], low, POWERS[-exponent], target.lossless);
-  if (Number.isNaN(value)) return NO_MATCH;
-  target.cells[row] = value * (1 - 2 * negative);
-  return at;
-}
-
-/** More than rounding can add to the remainder of a dividend with `EXTRA_DIGITS`. */
-const REMAINDER_MARGIN = 1e-6;
-
-/**
- * The double nearest to (high * shift + low) / divisor, whose dividend is too long for a double. NaN if that is
- * too close to call, or, with `lossless`, if the double would not give the dividend's digits back.
- */
-function divideLong(high: number, shift: number, low: number, divisor: number, lossless: boolean): number {
-  const dividend = high * shift;
-  // The quotient need only be close, since its remainder is exact.
-  const inverse = 1 / divisor;
-  const quotient = dividend * inverse;
-  const remainder = dividend - quotient * divisor - productError(quotient, divisor) + (productError(high, shift) + low);
-  const correction = remainder * inverse;
-  const value = quotient + correction * (1 + MARGIN);
-  if (value !== quotient + correction * (1 - MARGIN)) return Number.NaN;
-  return lossless && Math.abs(remainder - (value - quotient) * divisor) > 0.5 - REMAINDER_MARGIN ? Number.NaN : value;
+export function scanFloat(_bytes: Uint8Array, from: number, target: DigitsTarget, row: number): number {
+  const { floats } = target;
+  const length = floats.scan(target.view, from, target.mark, target.lossless);
+  target.cells[row] = floats.value[0];
+  return length === 0 ? NO_MATCH : from + length;
 }
 
 /** 'true' and 'fals' as little-endian words. */

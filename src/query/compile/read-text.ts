@@ -4,7 +4,9 @@ import { dataViewOf, decodeText } from '../../core/bytes.js';
 import { parseValue, tryParseValue } from '../../core/values/text-values.js';
 import { isExact, isNumeric, type SqlType, scaleOf, TEXT } from '../../core/values/types.js';
 import { typeBounds, type Value } from '../../core/values/values.js';
+import { currentMachine } from '../../core/wasm/machine.js';
 import { LOWER_CASE, POINT } from '../../formats/ascii.js';
+import { FloatScanner } from '../../formats/records/float-scanner.js';
 import {
   type DigitsTarget,
   NO_MATCH,
@@ -46,6 +48,7 @@ function textReader(type: SqlType, scan: Scanner, parse: (text: string) => Value
   const target: DigitsTarget = {
     cells,
     view,
+    floats: currentMachine().local(FloatScanner),
     scale: scaleOf(type),
     limit: Math.min(isExact(type) ? Number(typeBounds(type).max) : Infinity, Number.MAX_SAFE_INTEGER),
     mark: type.kind === 'decimal' || type.kind === 'double' ? POINT : NO_MATCH,
