@@ -9,6 +9,7 @@ import { countElements, decodeStrings } from './decode-elements.js';
 import {
   type Elements,
   END,
+  encodeFloatElements,
   encodeIntegerElements,
   encodeStrings,
   MARK_BYTES,
@@ -39,7 +40,8 @@ export function arraysFromLists({ length, nulls, offsets: starts, items }: Lists
 
 function encodeElements(items: Vector, type: SqlType): Elements {
   if (isString(type)) return encodeStrings(plainBytes(items));
-  if (isExact(type) && items.kind === 'number') return encodeIntegerElements(items);
+  if (items.kind === 'number' && isFloat(type)) return encodeFloatElements(items);
+  if (items.kind === 'number' && isExact(type)) return encodeIntegerElements(items);
   const builder = new VectorBuilder(TEXT);
   for (let item = 0; item < items.length; item++) builder.push(encodeElement(valueAt(items, item, type), type));
   return builder.finish() as BytesVector;

@@ -1,12 +1,12 @@
-// Kernels that spell strings and whole numbers as the elements of arrays (see `encodeElement`).
+// Kernels that spell strings and numbers as the elements of arrays (see `encodeElement`).
 import { SAFE_DIGITS } from '../text/numbers.js';
-import { ELEMENT_END, ELEMENT_START, ESCAPE, NO_DIGITS, NULL_ELEMENT } from '../values/array-values.js';
+import { ELEMENT_END, ELEMENT_START, ESCAPE, FLOAT_DIGITS, NO_DIGITS, NULL_ELEMENT } from '../values/array-values.js';
 import { callKernel, filled } from '../wasm/arrays.js';
 import { type ByteSpan, writeCopy } from '../wasm/byte-kernels.js';
 import { LANES, laneBits } from '../wasm/byte-search.js';
 import { Kernel } from '../wasm/kernel.js';
 import { byItems, callInStretches, INTS } from '../wasm/number-kernels.js';
-import { i8x16, v128 } from '../wasm/simd.js';
+import { i8x16, i64x2, swapBytes, v128 } from '../wasm/simd.js';
 import { forRange, local, store, type Variable, when } from '../wasm/statements.js';
 import { constant, type I32, type I64, int64, load, select } from '../wasm/values.js';
 import { forEachByteStretch, isNullAt, spanAt } from './byte-stretches.js';
@@ -183,12 +183,48 @@ const integerKernel = byItems(
     ),
 );
 
-export function encodeIntegerElements({ length, nulls, values }: NumberVector): Elements {
+/** See `encodeFloat`. */
+const floatKernel = byItems(
+  (items) =>
+    new Kernel(
+      `encodeFloats_${items.name}`,
+      ['i32', 'i32', 'i32', 'i32', 'i32', 'i32'],
+      null,
+      (count, values, nulls, first, ends, to) => {
+        const [early, late] = ['01234567', '89abcdef'].map((text) => int64(Buffer.from(text).readBigInt64LE()));
+        const digits = local(i64x2.of(early, late));
+        const interleaved = Array.from({ length: LANES }, (_, lane) => (lane >> 1) + LANES * (lane & 1));
+        writeElements(count, nulls, { first, ends, to }, (item) => {
+          const value = local(items.getFloat(values, item).add(0));
+          const flipped = value.bits().xor(
+            value
+              .bits()
+              .shrS(63)
+              .or(int64(1n << 63n)),
+          );
+          const bytes = local(i64x2.splat(swapBytes(select(value.eq(value), flipped, -1))));
+          const halves = i8x16.shuffle(i8x16.shrU(bytes, 4), v128.and(bytes, constant('v128', 0x0f)), interleaved);
+          store.v128(to, i8x16.swizzle(digits, halves));
+          to.set(to.add(FLOAT_DIGITS));
+        });
+      },
+    ),
+);
+
+export function encodeFloatElements(numbers: NumberVector): Elements {
+  return encodeNumbers(numbers, floatKernel(numbers.values), FLOAT_DIGITS);
+}
+
+export function encodeIntegerElements(numbers: NumberVector): Elements {
+  const mostDigits = numbers.values instanceof Float64Array ? SAFE_DIGITS + 1 : String(2 ** 31).length;
+  return encodeNumbers(numbers, integerKernel(numbers.values), 1 + mostDigits);
+}
+
+function encodeNumbers({ length, nulls, values }: NumberVector, kernel: Kernel, longestBody: number): Elements {
   const offsets = new Int32Array(length + 1);
-  const mostDigits = values instanceof Float64Array ? SAFE_DIGITS + 1 : String(2 ** 31).length;
-  const mostBytes = MARK_BYTES + 1 + mostDigits;
+  const mostBytes = MARK_BYTES + longestBody;
   const bytes = allocateBytes(length * mostBytes);
-  callInStretches(integerKernel(values), length, [], (start, end) => [
+  callInStretches(kernel, length, [], (start, end) => [
     values.subarray(start, end),
     nulls?.subarray(start, end) ?? null,
     offsets[start],
