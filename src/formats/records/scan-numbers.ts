@@ -57,7 +57,7 @@ export function scanDigits({ at, giveUp }: Cursor, value: Variable<I64>): I32 {
 }
 
 /** Digits with perhaps a sign and a decimal mark. */
-export interface Numeral {
+export interface SignedDigits {
   readonly isNegative: I32;
   /** All its digits as one unsigned number. */
   readonly digits: I64;
@@ -65,7 +65,7 @@ export interface Numeral {
 }
 
 /** With `refusesZeros`, it gives up on such as 007. */
-export function scanNumeral(cursor: Cursor, mark: I32 | undefined, refusesZeros: I32 | number): Numeral {
+export function scanNumeral(cursor: Cursor, mark: I32 | undefined, refusesZeros: I32 | number): SignedDigits {
   const { at, giveUp } = cursor;
   const isNegative = local(load.u8(at).eq(MINUS));
   at.set(at.add(isNegative));
@@ -85,7 +85,7 @@ export function scanNumeral(cursor: Cursor, mark: I32 | undefined, refusesZeros:
 }
 
 /** As `scanNumeral`, for one that should stop at `end`. Up to eight bytes are read as one word, with no loop. */
-export function readNumeral(cursor: Cursor, end: I32, mark: I32 | undefined, refusesZeros: I32): Numeral {
+export function readNumeral(cursor: Cursor, end: I32, mark: I32 | undefined, refusesZeros: I32): SignedDigits {
   const { at, giveUp } = cursor;
   const [isNegative, digits, decimals] = [local(0), declare('i64'), local(0)];
   const readShort = (): void => {
