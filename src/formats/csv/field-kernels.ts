@@ -20,7 +20,7 @@ import {
 import { constant, type F64, type I32, type I64, int64, load } from '../../core/wasm/values.js';
 import { CAPITAL_T, CAPITAL_Z, LOWER_CASE, POINT, SPACE, TAB } from '../ascii.js';
 import { floatPower, preparePowers, wholePower } from '../powers-of-ten.js';
-import { type Cursor, eachByte, nonDigits, readNumeral, scanDigits, scanDouble } from '../records/scan-numbers.js';
+import { eachByte, nonDigits, readNumeral, scanDigits, scanDouble, type TextCursor } from '../records/scan-numbers.js';
 import { QUOTING, Quoting } from './index-records.js';
 
 export const MAX_RUN_ROWS = 2048;
@@ -54,7 +54,7 @@ export const SETTINGS = [
 type Setting = (typeof SETTINGS)[number];
 
 /** One field, without its quotes. */
-interface Field extends Cursor {
+interface Field extends TextCursor {
   readonly end: I32;
   readonly row: I32;
   setting(name: Setting): I32;
@@ -65,7 +65,7 @@ interface Field extends Cursor {
 /** For text: the address of offset 0, and the offset at which the next value goes. */
 interface TextOutput {
   readonly base: I32;
-  readonly size: Cursor['at'];
+  readonly size: TextCursor['at'];
 }
 
 /** Gives the cell, unless it is text. */
@@ -134,7 +134,7 @@ function writeFieldKernel(name: string, read: ReadField, padded: boolean): Kerne
   );
 }
 
-function dropPadding(at: Cursor['at'], end: Cursor['at'], setting: Field['setting']): void {
+function dropPadding(at: TextCursor['at'], end: TextCursor['at'], setting: Field['setting']): void {
   const isBlank = (address: I32): I32 => at.lt(end).and(load.u8(address).eq(SPACE).or(load.u8(address).eq(TAB)));
   at.set(at.add(setting('spaced').and(at.lt(end)).and(load.u8(at).eq(SPACE))));
   repeatWhile(setting('trimsStart').and(isBlank(at)), () => at.set(at.add(1)));
@@ -220,7 +220,7 @@ export const readBooleanFields = fieldKernel('Boolean', ({ at, giveUp }) => {
 });
 
 /** Takes a word of digits that are XORed with '0', and gives the number that the two at a place spell. */
-function pairsOf({ giveUp }: Cursor, digits: I64): (place: number) => I32 {
+function pairsOf({ giveUp }: TextCursor, digits: I64): (place: number) => I32 {
   giveUp(nonDigits(digits).ne(0));
   const pairs = local(digits.mul(10).add(digits.shr(8)));
   return (place) =>
@@ -233,7 +233,7 @@ function pairsOf({ giveUp }: Cursor, digits: I64): (place: number) => I32 {
 }
 
 /** Gives the eight bytes at an address XORed with `pattern`, whose characters but 0 they must match. */
-function scanPattern({ giveUp }: Cursor, address: I32, pattern: string): I64 {
+function scanPattern({ giveUp }: TextCursor, address: I32, pattern: string): I64 {
   const word = local(load.i64(address).xor(wordOf(pattern)));
   giveUp(word.and(wordOf(pattern.replace(/[^0]/g, '\xff').replace(/0/g, '\0'))).ne(0));
   return word;
@@ -257,7 +257,7 @@ export class FieldTables {
 }
 
 /** 2024-03-14, as days. */
-function scanDays(cursor: Cursor): I32 {
+function scanDays(cursor: TextCursor): I32 {
   const { at, giveUp } = cursor;
   const word = scanPattern(cursor, at, '0000-00-');
   const day = local(load.u16(at, 8).xor(0x3030).toI64());

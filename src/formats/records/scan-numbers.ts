@@ -7,7 +7,7 @@ import { LOWER_CASE, MINUS, PLUS, ZERO } from '../ascii.js';
 import { MARGIN, POWERS, writeProductError } from '../exact-product.js';
 import { floatPower, MOST_DIGITS, wholePower } from '../powers-of-ten.js';
 
-export interface Cursor {
+export interface TextCursor {
   readonly at: Variable<I32>;
   giveUp(test: I32): void;
 }
@@ -35,7 +35,7 @@ function joinDigits(digits: I64): I64 {
 }
 
 /** Appends any digits to `value`, which is unsigned, and gives their count. */
-export function scanDigits({ at, giveUp }: Cursor, value: Variable<I64>): I32 {
+export function scanDigits({ at, giveUp }: TextCursor, value: Variable<I64>): I32 {
   const first = local(at);
   const [word, others] = [declare('i64'), declare('i64')];
   // Whole words step by a constant, so the next is loaded without waiting for this one to be counted.
@@ -65,7 +65,7 @@ export interface SignedDigits {
 }
 
 /** With `refusesZeros`, it gives up on such as 007. */
-export function scanNumeral(cursor: Cursor, mark: I32 | undefined, refusesZeros: I32 | number): SignedDigits {
+export function scanNumeral(cursor: TextCursor, mark: I32 | undefined, refusesZeros: I32 | number): SignedDigits {
   const { at, giveUp } = cursor;
   const isNegative = local(load.u8(at).eq(MINUS));
   at.set(at.add(isNegative));
@@ -85,7 +85,7 @@ export function scanNumeral(cursor: Cursor, mark: I32 | undefined, refusesZeros:
 }
 
 /** As `scanNumeral`, for one that should stop at `end`. Up to eight bytes are read as one word, with no loop. */
-export function readNumeral(cursor: Cursor, end: I32, mark: I32 | undefined, refusesZeros: I32): SignedDigits {
+export function readNumeral(cursor: TextCursor, end: I32, mark: I32 | undefined, refusesZeros: I32): SignedDigits {
   const { at, giveUp } = cursor;
   const [isNegative, digits, decimals] = [local(0), declare('i64'), local(0)];
   const readShort = (): void => {
@@ -127,7 +127,7 @@ export function readNumeral(cursor: Cursor, end: I32, mark: I32 | undefined, ref
 }
 
 /** Gives up unless there are digits before the mark, and just one if it must be `alone`. */
-function refuseWhole({ giveUp }: Cursor, count: I32, alone: I32): void {
+function refuseWhole({ giveUp }: TextCursor, count: I32, alone: I32): void {
   giveUp(count.sub(1).gt(alone.sub(1).shr(1)));
 }
 
@@ -136,7 +136,7 @@ const LETTER_E = 0x65;
 const SHORT_DIGITS = 1e15;
 
 /** The double that is nearest to the text. */
-export function scanDouble(cursor: Cursor, { mark, lossless }: NumberStyle): F64 {
+export function scanDouble(cursor: TextCursor, { mark, lossless }: NumberStyle): F64 {
   const { at, giveUp } = cursor;
   const { isNegative, digits, decimals } = scanNumeral(cursor, mark, 1);
   const places = local(decimals);
@@ -176,7 +176,7 @@ const REMAINDER_MARGIN = 1e-6;
  * The double nearest to a quotient whose dividend is too long for a double. It gives up if that is too close to call,
  * or, with `lossless`, if the double would not give the dividend's digits back.
  */
-function divideLong({ giveUp }: Cursor, digits: I64, divisor: F64, lossless: I32): F64 {
+function divideLong({ giveUp }: TextCursor, digits: I64, divisor: F64, lossless: I32): F64 {
   const dividend = local(
     digits
       .shr(SPARE_BITS)
