@@ -1,7 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BOOLEAN, INT, TEXT } from '../../src/core/values/types.js';
-import { regexpReaderOf } from '../../src/query/compile/regexp/readers.js';
+import { valuesOf } from '../../src/core/vectors/vector.js';
+import { vectorOf } from '../../src/core/vectors/vector-builder.js';
+import { allocateNew } from '../../src/core/vectors/vector-ops.js';
+import { frameOfPlaces } from '../../src/query/compile/frame.js';
+import { layoutOfType } from '../../src/query/compile/layout.js';
+import { Projector } from '../../src/query/compile/projector.js';
+import { scopeOfPlaces } from '../../src/query/compile/scope.js';
 import { column, constant } from '../../src/query/expr/trees.js';
 import { scalarFunction } from '../../src/query/functions/catalogue.js';
 
@@ -32,13 +38,14 @@ const calls = (pattern, flags) => [
 
 function expectAsRe2js([name, type, ...constants], texts) {
   const args = [column(0, 'text', TEXT), ...constants.map((each) => constant(each, each.length >= 0 ? TEXT : INT))];
-  const read = regexpReaderOf({ kind: 'call', name, type, args });
+  const projector = new Projector(scopeOfPlaces([layoutOfType(TEXT, true)]), { kind: 'call', name, type, args });
   const run = scalarFunction(name).implement([], type);
-  // The first text is given to re2js itself.
-  for (const text of ['', ...texts]) {
-    const bytes = Buffer.from(`a${text}a`);
-    const [actual, expected] = [read(bytes, 1, bytes.length - 1), run(text, ...constants)];
-    if (actual !== expected) expect(actual, JSON.stringify([name, text, ...constants])).toBe(expected);
+  // A replacement gives its first text to re2js itself.
+  const all = ['', null, ...texts];
+  const results = projector.apply(frameOfPlaces({ length: all.length, columns: [vectorOf(all, TEXT)] }), allocateNew);
+  for (const [i, actual] of valuesOf(results, type).entries()) {
+    const expected = all[i] === null ? null : run(all[i], ...constants);
+    if (actual !== expected) expect(actual, JSON.stringify([name, all[i], ...constants])).toBe(expected);
   }
 }
 

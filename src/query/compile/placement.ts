@@ -6,6 +6,7 @@ import { expandsText } from '../expr/effects.js';
 import { isLosslessCast } from '../expr/exact-casts.js';
 import type { Expr } from '../expr/expr.js';
 import { isConstantPathCall } from '../expr/json-paths.js';
+import { isPatternSearch } from '../expr/pattern-searches.js';
 import { canWriteArithmetic } from './expressions/write-arithmetic.js';
 import { inlinedCall } from './expressions/write-call.js';
 import { canWriteCast } from './expressions/write-cast.js';
@@ -89,6 +90,7 @@ export function isHarmless(scope: LayoutScope, expr: Expr): boolean {
   const tabulation = scope.tabulationOf(expr);
   if (tabulation) return isHarmless(scope, tabulation.key);
   if (isConstantPathCall(expr)) return placeOf(scope, expr) === 'loop';
+  if (isPatternSearch(expr)) return inlinedCall(scope, expr) !== undefined && isHarmless(scope, expr.args[0]);
   if (expr.kind === 'arithmetic' || expr.kind === 'call') return false;
   if (expr.kind === 'cast' && !isLosslessCast(expr)) return false;
   if (expr.kind === 'like' && !hasFixedPattern(expr)) return false;

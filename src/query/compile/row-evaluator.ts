@@ -8,6 +8,7 @@ import { type Allocate, vectorBytes } from '../../core/vectors/vector-ops.js';
 import { expandsText, isVolatile } from '../expr/effects.js';
 import type { Expr } from '../expr/expr.js';
 import { isJsonLookUp } from '../expr/json-paths.js';
+import { isPatternSearch } from '../expr/pattern-searches.js';
 import { columnsIn, readsOnly } from '../expr/trees.js';
 import { regroupIfLong } from './expressions/regroup.js';
 import { type Frame, locate } from './frame.js';
@@ -15,7 +16,7 @@ import { interpret, NODE_COST, type RowFunction } from './interpret.js';
 import { isConditional, isHarmless } from './placement.js';
 import { Projector } from './projector.js';
 import { textReaderOf } from './read-text.js';
-import { regexpReaderOf } from './regexp/readers.js';
+import { replacerOf } from './regexp/replacer.js';
 import type { LayoutScope } from './scope.js';
 
 /** The most operands that loops compute for one expression. Each holds a vector while a frame is evaluated. */
@@ -56,7 +57,7 @@ export class RowEvaluator {
   private interpreted(expr: Expr, isGuarded: boolean): RowFunction {
     this.costPerRow += NODE_COST;
     if (expr.kind === 'column') return valueReader(this.operandOf(expr), expr.type);
-    const readText = textReaderOf(expr) ?? regexpReaderOf(expr);
+    const readText = textReaderOf(expr) ?? replacerOf(expr);
     const text = expr.args[0] as Expr;
     if (readText && (text.kind === 'column' || this.suitsLoop(text, isGuarded)))
       return bytesReader(this.operandOf(text), readText);
@@ -81,7 +82,8 @@ export class RowEvaluator {
     if (!Projector.isCompiled(scope, expr)) return false;
     // Finding a part of a document in a loop saves making a string of all of it.
     if (isJsonLookUp(expr)) return true;
-    return (!isString(expr.type) || scope.tabulationOf(expr) !== undefined) && (!isGuarded || isHarmless(scope, expr));
+    const isQuicker = !isString(expr.type) || isPatternSearch(expr) || scope.tabulationOf(expr) !== undefined;
+    return isQuicker && (!isGuarded || isHarmless(scope, expr));
   }
 
   private operandOf(expr: Expr): VectorOperand {

@@ -137,6 +137,12 @@ function firstMatch(text: string, expression: RE2JS): (string | null)[] | null {
   return expression.re2().findSubmatch(metered(text, expression, false));
 }
 
+/** The offsets in UTF-8 at which the first match and each of its groups start and end, or -1 for a group with no part in it. */
+export function matchPlaces(text: string, expression: RE2JS): number[] | undefined {
+  const places: number[] | null = expression.re2().findSubmatchIndex(metered(text, expression, false));
+  return places ? Array.from(places, (at) => (at < 0 ? at : Buffer.byteLength(text.slice(0, at)))) : undefined;
+}
+
 /** The groups of a match, or the whole of it if the pattern has none. */
 function groupsOf(match: (string | null)[]): (string | null)[] {
   return match.length > 1 ? match.slice(1) : match;

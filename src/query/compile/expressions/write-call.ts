@@ -8,6 +8,7 @@ import { JSON_INLINERS } from '../calls/json.js';
 import { CASE_INLINERS } from '../calls/letter-case.js';
 import { NEW_TEXT_INLINERS } from '../calls/new-text.js';
 import { NUMBER_INLINERS } from '../calls/numbers.js';
+import { REGEXP_INLINERS } from '../calls/regexp.js';
 import { ROUNDING_INLINERS } from '../calls/rounding.js';
 import { TEXT_INLINERS } from '../calls/text.js';
 import { ZONE_INLINERS } from '../calls/time-zones.js';
@@ -26,6 +27,7 @@ const INLINERS = new Map(
     ROUNDING_INLINERS,
     CLOCK_INLINERS,
     JSON_INLINERS,
+    REGEXP_INLINERS,
     ZONE_INLINERS,
     INTERVAL_INLINERS,
   ].flatMap((table) => Object.entries(table)),

@@ -4,6 +4,7 @@ import { block, declare, local, when } from '../../../core/wasm/statements.js';
 import { blend, constant, type I32, type WasmValue } from '../../../core/wasm/values.js';
 import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { isPathCall } from '../../expr/json-paths.js';
+import { isPatternSearch } from '../../expr/pattern-searches.js';
 import { fitsInt64, heldBounds, spanOf } from '../layout.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
 import {
@@ -101,6 +102,7 @@ function writeConstant(writer: LoopWriter, expr: ConstantExpr): LoopOperand {
 function needsNoBranch(scope: LayoutScope, expr: Expr): boolean {
   const isQuick = (node: Expr): boolean =>
     !isPathCall(node) &&
+    !isPatternSearch(node) &&
     !(node.kind === 'compare' && isString(node.args[0].type)) &&
     (node.args as readonly Expr[]).every(isQuick);
   return countNodes(expr, MAX_BRANCH_FREE_NODES) <= MAX_BRANCH_FREE_NODES && isQuick(expr) && isHarmless(scope, expr);

@@ -2,6 +2,7 @@ import type { Vector } from '../../../core/vectors/vector.js';
 import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import type { ColumnId, Expr, LikeExpr } from '../../expr/expr.js';
 import { isJsonLookUp } from '../../expr/json-paths.js';
+import { isPatternSearch } from '../../expr/pattern-searches.js';
 import { type Frame, locate, NO_FRAME, NO_PART } from '../frame.js';
 import { LikeFlags } from '../like/flags.js';
 import { operandsInLoop, placeOf } from '../placement.js';
@@ -30,7 +31,7 @@ export class Inputs {
   private readonly slots = new Map<ColumnId | Expr, number>();
   private readonly readers: Reader[] = [];
 
-  /** With `readsTwice`, a search of a JSON document is made ahead of the loop, and so only once. */
+  /** With `readsTwice`, a search of a JSON document or for a regular expression is made ahead of the loop, and so only once. */
   constructor(scope: LayoutScope, exprs: readonly Expr[], readsTwice = false) {
     this.scope = scope;
     this.readsTwice = readsTwice;
@@ -67,7 +68,7 @@ export class Inputs {
   private add(expr: Expr): void {
     const { scope } = this;
     if (this.slotOf(expr) !== undefined) return;
-    const goesAhead = this.readsTwice && isJsonLookUp(expr) && !scope.tabulationOf(expr);
+    const goesAhead = this.readsTwice && (isJsonLookUp(expr) || isPatternSearch(expr)) && !scope.tabulationOf(expr);
     if (expr.kind === 'column') this.addSlot(expr.id, (frame) => locate(frame, expr.id));
     else if (placeOf(scope, expr) === 'loop' && !goesAhead) {
       for (const arg of operandsInLoop(scope, expr)) this.add(arg);

@@ -1,10 +1,20 @@
-// Searches short text for a regular expression by backtracking. No step is taken twice at one place, which keeps the
+// Searches short text for a regular expression by backtracking. No choice is made twice at one place, which keeps the
 // time linear: whatever followed from it has failed already.
 import { findBytes, LANES } from '../../../core/wasm/byte-search.js';
 import { Kernel, threadField } from '../../../core/wasm/kernel.js';
-import { block, finish, forRange, local, loop, repeatWhile, store, when } from '../../../core/wasm/statements.js';
+import {
+  block,
+  finish,
+  forRange,
+  local,
+  loop,
+  repeatWhile,
+  store,
+  type Variable,
+  when,
+} from '../../../core/wasm/statements.js';
 import { constant, type I32, load, select } from '../../../core/wasm/values.js';
-import { Edge, MAX_CAPTURES, MAX_PROGRAM_BYTES, Operation, PROGRAM, STEP, Verdict } from './program.js';
+import { Edge, MAX_CAPTURES, Operation, PROGRAM, STEP, Verdict } from './program.js';
 
 export const MAX_SEARCHED_BYTES = 4096;
 
@@ -12,10 +22,9 @@ export const MAX_SEARCHED_BYTES = 4096;
 const CHOICE_BYTES = 8;
 const MAX_CHOICES = 2 * MAX_SEARCHED_BYTES;
 
-export const LOADED_PROGRAM = threadField(MAX_PROGRAM_BYTES);
 /** The offsets at which each group starts and ends, or -1. */
 export const CAPTURES = threadField(4 * MAX_CAPTURES + LANES);
-/** For each place, a bit for each step that has been taken there. */
+/** For each place, a bit for each step that has made its choice there. It is cleared only as far as a search gets. */
 const TAKEN = threadField(8 * (MAX_SEARCHED_BYTES + 1) + LANES);
 const CHOICES = threadField(CHOICE_BYTES * MAX_CHOICES);
 
@@ -50,8 +59,8 @@ function characterLength(byte: I32): I32 {
 }
 
 /** Ends the search, unless it is sure that no match starts at this place. */
-function writeAttempt(text: I32, length: I32, start: I32): void {
-  const [number, at] = [local(load.u8(LOADED_PROGRAM.address, PROGRAM.first)), local(start)];
+function writeAttempt(program: I32, text: I32, length: I32, start: I32, cleared: Variable<I32>): void {
+  const [number, at] = [local(load.u8(program, PROGRAM.first)), local(start)];
   const top = local(CHOICES.address);
   const push = (what: I32, place: I32): void => {
     when(top.eq(CHOICES.address.add(CHOICE_BYTES * MAX_CHOICES)), () => give(Verdict.Unsure));
@@ -60,14 +69,20 @@ function writeAttempt(text: I32, length: I32, start: I32): void {
     top.set(top.add(CHOICE_BYTES));
   };
   const captureAt = (capture: I32): I32 => CAPTURES.address.add(capture.shl(2));
-  const takeStep = (failIf: (test: I32) => void): void => {
+  const choose = (step: I32, failIf: (test: I32) => void): void => {
+    repeatWhile(cleared.le(at), () => {
+      store.v128(TAKEN.address.add(cleared.shl(3)), 0);
+      cleared.set(cleared.add(LANES / 8));
+    });
     const word = local(TAKEN.address.add(at.shl(3)));
     const [taken, bit] = [local(load.i64(word)), local(constant('i64', 1).shl(number.toI64()))];
     failIf(taken.and(bit).ne(0));
     store.i64(word, taken.or(bit));
-    const step = local(LOADED_PROGRAM.address.add(PROGRAM.steps).add(number.mul(STEP.bytes)));
+    push(load.u8(step, STEP.argument), at);
+  };
+  const takeStep = (failIf: (test: I32) => void): void => {
+    const step = local(program.add(PROGRAM.steps).add(number.mul(STEP.bytes)));
     const [operation, argument] = [local(load.u8(step, STEP.operation)), load.u8(step, STEP.argument)];
-    number.set(load.u8(step, STEP.next));
     block((done) => {
       const on = (wanted: Operation, write: () => void): void =>
         when(operation.eq(wanted), () => {
@@ -82,7 +97,7 @@ function writeAttempt(text: I32, length: I32, start: I32): void {
         when(verdict.eq(Verdict.Unsure), () => give(Verdict.Unsure));
         at.set(at.add(characterLength(byte)));
       });
-      on(Operation.Either, () => push(argument, at));
+      on(Operation.Either, () => choose(step, failIf));
       on(Operation.Capture, () => {
         push(argument.xor(-1), load.i32(captureAt(argument)));
         store.i32(captureAt(argument), at);
@@ -93,6 +108,7 @@ function writeAttempt(text: I32, length: I32, start: I32): void {
       store.i32(CAPTURES.address, at, 4);
       give(Verdict.Yes);
     });
+    number.set(load.u8(step, STEP.next));
   };
   loop((giveUpIf) => {
     loop(takeStep);
@@ -107,29 +123,26 @@ function writeAttempt(text: I32, length: I32, start: I32): void {
   });
 }
 
-/** Gives a `Verdict` on whether the loaded program matches the text at or after `from`. It sets `count` captures. */
+/** Gives a `Verdict` on whether the program matches the text at or after `from`. It sets `count` captures. */
 export const searchRegexp = new Kernel(
   'searchRegexp',
-  ['i32', 'i32', 'i32', 'i32'],
+  ['i32', 'i32', 'i32', 'i32', 'i32'],
   'i32',
-  (text, length, from, count) => {
-    const prefixLength = local(load.u8(LOADED_PROGRAM.address, PROGRAM.prefixLength));
-    const isCleared = local(0);
+  (program, text, length, from, count) => {
+    const prefixLength = local(load.u8(program, PROGRAM.prefixLength));
+    const cleared = local(0);
+    forRange(0, count.shl(2), LANES, (at) => store.v128(CAPTURES.address.add(at), 0xff));
     loop((leaveIf) => {
       when(prefixLength, () => {
-        const prefix = LOADED_PROGRAM.address.add(PROGRAM.prefix);
+        const prefix = program.add(PROGRAM.prefix);
         from.set(from.add(findBytes.call(text.add(from), length.sub(from), prefix, prefixLength)));
         leaveIf(from.eq(length));
       });
       const byte = load.u8(text.add(from));
-      const cannotStart = load.u8(LOADED_PROGRAM.address.add(byte), PROGRAM.starts).eq(0).or(byte.and(0xc0).eq(0x80));
+      const cannotStart = load.u8(program.add(byte), PROGRAM.starts).eq(0).or(byte.and(0xc0).eq(0x80));
       repeatWhile(from.lt(length).and(cannotStart), () => from.set(from.add(1)));
-      when(isCleared.eq(0), () => {
-        forRange(from.shl(3), length.add(1).shl(3), LANES, (at) => store.v128(TAKEN.address.add(at), 0));
-        forRange(0, count.shl(2), LANES, (at) => store.v128(CAPTURES.address.add(at), 0xff));
-        isCleared.set(1);
-      });
-      writeAttempt(text, length, from);
+      cleared.set(select(cleared.lt(from), from, cleared));
+      writeAttempt(program, text, length, from, cleared);
       leaveIf(from.eq(length));
       from.set(from.add(1));
     });

@@ -68,8 +68,15 @@ const ASCII = 128;
 const NEWLINE = 10;
 const LAST_CHARACTER = 0x10ffff;
 
+export interface Pattern {
+  readonly program: Uint8Array;
+  readonly groups: number;
+}
+
 /** Undefined if the kernel cannot run the expression. */
-export function encodeProgram(expression: RE2JS): Uint8Array | undefined {
+export function encodePattern(expression: RE2JS): Pattern | undefined {
+  const groups = expression.groupCount();
+  if (2 * (groups + 1) > MAX_CAPTURES) return undefined;
   const { prog, prefix } = expression.re2();
   const instructions: readonly Instruction[] = prog.inst;
   if (instructions.length > MAX_STEPS || !instructions.every(({ op }) => OPERATIONS.has(op))) return undefined;
@@ -85,7 +92,7 @@ export function encodeProgram(expression: RE2JS): Uint8Array | undefined {
   program.set([prog.start, prefixBytes.length], PROGRAM.first);
   program.set(prefixBytes, PROGRAM.prefix);
   writeStarts(steps, prog.start, program.subarray(PROGRAM.starts, PROGRAM.steps));
-  return program;
+  return { program, groups };
 }
 
 function writeVerdicts(instruction: Instruction, verdicts: Uint8Array): void {
