@@ -1,10 +1,22 @@
 // When only the first few rows of each partition are wanted, most rows can be dropped before they are sorted.
 
 import { isFloat } from '../../../core/values/types.js';
-import type { Bounds } from '../../../core/values/values.js';
-import type { Batch, NumberArray, NumberVector, Vector } from '../../../core/vectors/vector.js';
+import type { Batch } from '../../../core/vectors/vector.js';
 import { gatherBatch } from '../../../core/vectors/vector-ops.js';
-import { heldBounds, isNarrow } from '../../compile/layout.js';
+import { filled } from '../../../core/wasm/arrays.js';
+import { local, loop, store, when } from '../../../core/wasm/statements.js';
+import { type F64, type I32, load, select } from '../../../core/wasm/values.js';
+import { writeHeld } from '../../compile/expressions/write-expr.js';
+import { frameOfPlaces } from '../../compile/frame.js';
+import { fitsInt64, type Layout } from '../../compile/layout.js';
+import { Loop } from '../../compile/loops/loop.js';
+import type { LoopWriter } from '../../compile/loops/loop-writer.js';
+import { asFloat, orIfNull } from '../../compile/loops/operand.js';
+import { writeKeep } from '../../compile/row-filter.js';
+import { scopeOfPlaces } from '../../compile/scope.js';
+import type { Expr } from '../../expr/expr.js';
+import { column } from '../../expr/trees.js';
+import { slotCount, writeSlot } from '../key-slots.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
 import { type Relation, relationOf } from '../relation.js';
 import type { OrderKey } from '../sort/key-order.js';
@@ -18,8 +30,8 @@ const MAX_RANK = 32;
 const MIN_DROPPED_SHARE = 1 / 2;
 
 /**
- * Keeps, in their order, at least the rows that rank up to `lastRank`, so those keep their ranks. It needs one partition
- * key with a small range, and a first sort key of numbers or codes. Otherwise it keeps all.
+ * Keeps, in their order, at least the rows that rank up to `lastRank`, so those keep their ranks. It needs partition
+ * keys with small ranges, and a first sort key of numbers or codes. Otherwise it keeps all.
  */
 export async function keepContenders(
   scheduler: Scheduler,
@@ -29,22 +41,17 @@ export async function keepContenders(
   lastRank: number,
 ): Promise<Relation> {
   const { batches, layouts, length } = relation;
-  if (partition.length !== 1 || lastRank > MAX_RANK) return relation;
-  const [{ column: key }] = partition;
-  const lead = order.find(({ column }) => column !== key);
-  const held = heldBounds(layouts[key]);
-  const isNumbered = (column: number): boolean =>
-    batches.every(({ columns }) => columns[column].kind === (layouts[column].dictionary ? 'dictionary' : 'number'));
-  if (!lead || !isNumbered(key) || !isNumbered(lead.column) || isFloat(layouts[key].type) || !isNarrow(held))
-    return relation;
-  // The last partition is that of NULL.
-  const places = (held.max - held.min + 2) * lastRank;
+  const lead = order.find((key) => partition.every(({ column }) => column !== key.column));
+  if (!lead || lastRank > MAX_RANK || lastRank < 1) return relation;
+  const leading = layouts[lead.column];
+  if (!isFloat(leading.type) && !fitsInt64(leading) && !leading.dictionary) return relation;
+  const places = slotCount(partition.map((key) => layouts[key.column])) * lastRank;
   if (places > length * (1 - MIN_DROPPED_SHARE)) return relation;
 
   const allocate = scheduler.allocator('a window');
-  const best = new BestScores(allocate(Float64Array, places).fill(Infinity), lastRank, key, held, lead);
+  const best = new BestScores(layouts, partition, lead, allocate(Float64Array, places).fill(Infinity), lastRank);
   for (const batch of batches) {
-    best.visit(batch, null);
+    best.record.run(frameOfPlaces(batch));
     await scheduler.pause();
   }
   const rows = allocate(
@@ -53,51 +60,69 @@ export async function keepContenders(
   );
   const kept: Batch[] = [];
   for (const batch of batches) {
-    const count = best.visit(batch, rows);
+    const count = best.list.run(frameOfPlaces(batch), filled(rows));
     if (count > 0) kept.push(gatherBatch(batch, rows, count, allocate));
     await scheduler.pause();
   }
   return relationOf(kept, layouts);
 }
 
+const SCORE_BYTES = Float64Array.BYTES_PER_ELEMENT;
+
 /** Each partition's lowest scores, ascending. A row that sorts before another never scores higher, though they may tie. */
 class BestScores {
-  constructor(
-    private readonly scores: Float64Array,
-    private readonly ranks: number,
-    private readonly key: number,
-    private readonly keyBounds: Bounds<number>,
-    private readonly lead: OrderKey,
-  ) {}
+  /** Takes in the scores of a frame's rows. */
+  readonly record: Loop;
+  /** Lists the rows that are among the best. */
+  readonly list: Loop;
 
-  /**
-   * Records the score of each of the batch's rows. Given `contenders`, it lists there the rows that are among the best,
-   * and returns their number.
-   */
-  visit({ length, columns }: Batch, contenders: Int32Array | null): number {
-    const { scores, ranks, key, lead } = this;
-    const { min, max } = this.keyBounds;
-    const [keys, keyNulls] = [numbersOf(columns[key]), columns[key].nulls];
-    const [values, nulls] = [numbersOf(columns[lead.column]), columns[lead.column].nulls];
-    const sign = lead.descending ? -1 : 1;
-    const nullScore = lead.nullsFirst ? -Infinity : Infinity;
-    let count = 0;
-    for (let row = 0; row < length; row++) {
-      const first = ((keyNulls?.[row] ? max + 1 : keys[row]) - min) * ranks;
-      const value = values[row];
-      const score = nulls?.[row] ? nullScore : sign * (Number.isNaN(value) ? Infinity : value);
-      let at = first + ranks - 1;
-      if (score > scores[at]) continue;
-      if (contenders) contenders[count++] = row;
-      else {
-        for (; at > first && scores[at - 1] > score; at--) scores[at] = scores[at - 1];
-        scores[at] = score;
-      }
-    }
-    return count;
+  constructor(
+    layouts: readonly Layout[],
+    partition: readonly OrderKey[],
+    lead: OrderKey,
+    scores: Float64Array,
+    ranks: number,
+  ) {
+    const exprs = [lead, ...partition].map((key) => column(key.column, 'key', layouts[key.column].type));
+    const [scored, ...keys] = exprs;
+    const scope = scopeOfPlaces(layouts);
+    const visit = (writer: LoopWriter, write: (score: F64, first: I32, last: I32) => void): void =>
+      writer.forEachRow(() => {
+        const first = local(
+          writer.array(scores).add(
+            writeSlot(writer, keys)
+              .toI32()
+              .mul(writer.i32(ranks * SCORE_BYTES)),
+          ),
+        );
+        write(writeScore(writer, scored, lead), first, local(first.add(writer.i32((ranks - 1) * SCORE_BYTES))));
+      });
+    this.record = new Loop('recordScores', scope, exprs, (writer) => visit(writer, writeInsertion));
+    this.list = new Loop('listContenders', scope, exprs, (writer, out) =>
+      visit(writer, (score, _, last) => writeKeep(writer, out, writer.row, score.le(load.f64(last)))),
+    );
   }
 }
 
-function numbersOf(vector: Vector): NumberArray {
-  return vector.kind === 'dictionary' ? vector.codes : (vector as NumberVector).values;
+function writeScore(writer: LoopWriter, key: Expr, { descending, nullsFirst }: OrderKey): F64 {
+  const operand = writeHeld(writer, key);
+  const value = local(asFloat(operand));
+  // NaN is the greatest of all floats.
+  const number = operand.form === 'float' ? select(value.eq(value), value, Infinity) : value;
+  return local(orIfNull(operand.isNull, nullsFirst ? -Infinity : Infinity, number.mul(descending ? -1 : 1)));
+}
+
+/** Puts a score in its place among those from `first` to `last`, if it is lower than the last. */
+function writeInsertion(score: F64, first: I32, last: I32): void {
+  when(score.lt(load.f64(last)), () => {
+    const at = local(last);
+    loop((leaveIf) => {
+      leaveIf(at.eq(first));
+      const before = local(load.f64(at.sub(SCORE_BYTES)));
+      leaveIf(before.le(score));
+      store.f64(at, before);
+      at.set(at.sub(SCORE_BYTES));
+    });
+    store.f64(at, score);
+  });
 }
