@@ -1,12 +1,13 @@
 import { countBits, listBits } from '../../core/bits.js';
 import type { Task } from '../../core/threads/tasks.js';
-import type { NumberVector } from '../../core/vectors/vector.js';
+import type { BytesVector, Vector } from '../../core/vectors/vector.js';
+import { gatherVector } from '../../core/vectors/vector-ops.js';
 import { callKernel } from '../../core/wasm/arrays.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { forRange, local, store } from '../../core/wasm/statements.js';
 import { load } from '../../core/wasm/values.js';
 import { type BitTable, setBit } from '../compile/expressions/write-bits.js';
-import { fitsInt32, type Layout, spanOf } from '../compile/layout.js';
+import { fitsInt32, heldBounds, type Layout, spanOf } from '../compile/layout.js';
 import { Loop } from '../compile/loops/loop.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import type { Plan } from '../logical/plan.js';
@@ -18,6 +19,8 @@ import type { Sink, Workspace } from './pipeline/pipeline.js';
 /** The exact set of an integer column's values, NULL left out. It serves DISTINCT, semi joins and join filters. */
 export interface KeyBits extends BitTable {
   readonly count: number;
+  /** If present, the bits stand for codes in this table-wide dictionary. */
+  readonly dictionary?: BytesVector | null;
 }
 
 /** 16 MiB. */
@@ -101,10 +104,12 @@ export async function collectKeyBits(
   const nullSlot = spanOf(layout);
   const nullBit = layout.nullable ? words[nullSlot >>> 5] & (1 << nullSlot) : 0;
   if (nullBit !== 0) words[nullSlot >>> 5] ^= nullBit;
-  return { min: layout.min, max: layout.max, words, count: count - countBits(nullBit) };
+  const { min, max } = heldBounds(layout);
+  return { min, max, words, count: count - countBits(nullBit), dictionary: layout.dictionary };
 }
 
-export function listKeys({ min, max, words, count }: KeyBits): NumberVector {
+export function listKeys({ min, max, words, count, dictionary }: KeyBits): Vector {
+  if (dictionary) return gatherVector(dictionary, listBits(words, min, new Int32Array(count)), count);
   const out = fitsInt32({ min, max }) ? new Int32Array(count) : new Float64Array(count);
   return { kind: 'number', length: count, nulls: null, values: listBits(words, min, out) };
 }

@@ -4,7 +4,7 @@ import type { ThreadContext } from '../../../core/threads/tasks.js';
 import { isFloat } from '../../../core/values/types.js';
 import { sliceVector, type Vector } from '../../../core/vectors/vector.js';
 import { columnCost, keyTestCost, LOOK_UP_JOIN_KEY, PACKED_ROW } from '../../../segment/costs.js';
-import { hasBitmapIndex } from '../../../table/catalog.js';
+import { type ColumnDefinition, hasBitmapIndex } from '../../../table/catalog.js';
 import { plainColumn } from '../../expr/exact-casts.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { outputColumns } from '../../logical/columns.js';
@@ -31,21 +31,29 @@ export interface PushedFilter {
   /** The columns that the filter tests, as they are named at the node to which it has been pushed. */
   readonly columns: readonly ColumnExpr[];
   readonly distinctKeys: number;
+  /** The stored column whose codes a coded filter holds. */
+  readonly codedColumn?: ColumnDefinition;
   /** The keys themselves, if there is one column and they are few. */
   keys(): Vector | undefined;
 }
 
 /** The filters that a built table offers to the probe side, whose keys are `probeKeys`. */
-export function filtersOf(table: JoinTable, probeKeys: readonly Expr[], nextName: () => string): PushedFilter[] {
+export function filtersOf(
+  table: JoinTable,
+  probeKeys: readonly Expr[],
+  codedColumn: ColumnDefinition | undefined,
+  nextName: () => string,
+): PushedFilter[] {
   const columns = probeKeys.map(plainColumn);
   const filters = table.keyBits.flatMap((bits, key): PushedFilter[] => {
     const column = columns[key];
     if (!bits || !column) return [];
     return [
       {
-        filter: { kind: 'exact', name: nextName(), bits },
+        filter: { kind: bits.dictionary ? 'coded' : 'exact', name: nextName(), bits },
         columns: [column],
         distinctKeys: bits.count,
+        codedColumn,
         keys: lazyKeys(table, key),
       },
     ];
@@ -125,6 +133,8 @@ export function attachFilters(
   const candidates = filters.flatMap((pushed) => {
     const sources = pushed.columns.map(({ id }) => scanned.find(({ column }) => column.id === id)?.source);
     if (!sources.every((source) => typeof source === 'object')) return [];
+    // Along equal keys, a filter may reach a column that has other codes.
+    if (pushed.filter.kind === 'coded' && sources[0] !== pushed.codedColumn) return [];
     const distinct = sources.reduce((product, source) => product * distinctValueCount(context, table, source), 1);
     const passRate = pushed.distinctKeys / Math.max(Math.min(distinct, tableRows), 1);
     if (passRate > USELESS_PASS_RATE && tableRows > SMALL_TABLE_ROWS) return [];

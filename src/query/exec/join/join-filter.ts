@@ -17,14 +17,14 @@ import type { ColumnExpr, WithinExpr } from '../../expr/expr.js';
 import { within } from '../../expr/predicates.js';
 import type { KeyBits } from '../key-bits.js';
 import { writeKeysHash } from './hashed-chains.js';
-import { writeKeyTest } from './match-loop.js';
+import { writeKeyTest } from './integer-keys.js';
 
 /** A filter that passes more than this share of rows costs more than it saves. */
 export const USELESS_PASS_RATE = 0.8;
 
-/** Which keys a join's build side holds: exactly, or by hash, so that a few others pass too. */
+/** Which keys a join's build side holds: exactly, by value or by table-wide code; or by hash, so that a few others pass too. */
 export type JoinFilter = { readonly name: string } & (
-  | { readonly kind: 'exact'; readonly bits: KeyBits }
+  | { readonly kind: 'exact' | 'coded'; readonly bits: KeyBits }
   | ({ readonly kind: 'hashed' } & HashBits)
 );
 
@@ -66,7 +66,7 @@ export function joinFiltersLeft(filters: readonly AttachedFilter[], applied: rea
 
 export function joinRowFilter(scope: LayoutScope, filter: JoinFilter, columns: readonly ColumnExpr[]): RowFilter {
   return new RowFilter(scope, columns, (writer) => {
-    if (filter.kind === 'exact') return writeKeyTest(writer, filter.bits, columns[0]);
+    if (filter.kind !== 'hashed') return writeKeyTest(writer, filter.bits, columns[0]);
     const mayHold = (inner: LoopWriter, hash: I32): I32 =>
       writeBitAt(inner.array(filter.words), local(hash.shr(inner.i32(filter.shift))));
     if (columns.length > 1) return mayHold(writer, writeKeysHash(writer, columns));

@@ -1,7 +1,7 @@
 import { withDictionary } from '../../../core/sorting/rank.js';
 import type { Task } from '../../../core/threads/tasks.js';
 import { isExact, isString, TEXT } from '../../../core/values/types.js';
-import type { NumberVector, Vector } from '../../../core/vectors/vector.js';
+import type { BytesVector, NumberVector, Vector } from '../../../core/vectors/vector.js';
 import { type Allocate, constantVector, vectorBytes } from '../../../core/vectors/vector-ops.js';
 import type { HashBits } from '../../compile/expressions/write-hash.js';
 import { dictionaryLayout, type Layout } from '../../compile/layout.js';
@@ -27,6 +27,8 @@ export interface BuildRequest {
   readonly arena: number;
   readonly relation: Relation;
   readonly keys: readonly BuildKey[];
+  /** The probe's one key will have the same table-wide dictionary, if this side's has one. */
+  readonly byCode: boolean;
   readonly expectedProbeRows: number;
   /** Only whether a key exists matters: not which rows have it, nor how many. */
   readonly existenceOnly: boolean;
@@ -49,7 +51,7 @@ export interface JoinTable {
   readonly layouts: readonly Layout[];
   /** `nullsMatch` is kept only if some row has a NULL there. */
   readonly keys: readonly BuildKey[];
-  /** For each key that is an integer within a modest range. */
+  /** For each key that is an integer, or is joined by its code, within a modest range. */
   readonly keyBits: readonly (KeyBits | null)[];
   /** About how many rows a probe that matches finds. */
   readonly rowsPerKey: number;
@@ -84,20 +86,34 @@ export const layOutJoinTable: Task<BuildRequest, JoinTable | UnlinkedTable> = {
       nullsMatch: nullsMatch && (columns[column].nulls?.subarray(0, length).includes(1) ?? false),
     }));
     const affordable = affordableBits(length + request.expectedProbeRows / 2);
-    const keyBits = keys.map(({ column, nullsMatch }) => {
-      const vector = columns[column];
-      const usable = vector.kind === 'number' && isExact(layouts[column].type) && !nullsMatch;
-      return usable ? keyBitsOf({ ...vector, length }, affordable, allocate) : null;
+    const numbered = keys.map(({ column, nullsMatch }) =>
+      nullsMatch ? undefined : asIntegers(columns[column], request.relation.layouts[column], request),
+    );
+    const keyBits = numbered.map((key) => {
+      const bits = key && keyBitsOf(key.integers, affordable, allocate);
+      return bits ? { ...bits, dictionary: key.dictionary } : null;
     });
     const table = { length, columns, layouts, keys, keyBits, hashBits: null, rowsPerKey: 1 };
     const bits = keys.length === 1 ? keyBits[0] : null;
     if (bits && (request.existenceOnly || (request.keysOnly && bits.count === length)))
       return { ...table, chains: null };
-    const chains = bits && directChains({ ...(columns[keys[0].column] as NumberVector), length }, bits, allocate);
+    const chains = bits && numbered[0] && directChains(numbered[0].integers, bits, allocate);
     if (chains) return { ...table, rowsPerKey: Math.max(length / (bits.count || 1), 1), chains };
     return hashBuildRows(table, request.wantsFilters && !bits && keys.length > 0, allocate);
   },
 };
+
+/** A key's values if they are integers, or its codes if the probe's will be comparable. The padding is left out. */
+function asIntegers(
+  vector: Vector,
+  { type, dictionary }: Layout,
+  { byCode, relation: { length } }: BuildRequest,
+): { integers: NumberVector; dictionary: BytesVector | null } | undefined {
+  if (vector.kind === 'number')
+    return isExact(type) ? { integers: { ...vector, length }, dictionary: null } : undefined;
+  if (!byCode || !dictionary || vector.kind !== 'dictionary') return undefined;
+  return { integers: { kind: 'number', length, nulls: vector.nulls, values: vector.codes }, dictionary };
+}
 
 /** A table that can tell only whether it has a key. */
 export function tableOfKeys(bits: KeyBits): JoinTable {

@@ -1,16 +1,12 @@
-import { WIDE_INT64_BYTES } from '../../../core/values/wide-integers.js';
-import { readInt64 } from '../../../core/wasm/byte-kernels.js';
 import { local, loop, store, when } from '../../../core/wasm/statements.js';
-import { type I32, type I64, load, select } from '../../../core/wasm/values.js';
+import { type I32, load, select } from '../../../core/wasm/values.js';
 import { PAGE_ROWS } from '../../../segment/segment.js';
-import { type BitTable, writeBitTest } from '../../compile/expressions/write-bits.js';
-import { writeExpr } from '../../compile/expressions/write-expr.js';
 import { Loop } from '../../compile/loops/loop.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
-import { anyFlag, asInteger, type Flag, unlessNull } from '../../compile/loops/operand.js';
 import type { LayoutScope } from '../../compile/scope.js';
 import type { Expr } from '../../expr/expr.js';
 import { writeDirectLookUp } from './direct-chains.js';
+import { writeIntegerKey } from './integer-keys.js';
 import type { Chains } from './join-table.js';
 
 /**
@@ -22,19 +18,6 @@ export const CURSOR = { row: 0, entry: 1, probeRows: 16, buildRows: 16 + PAGE_RO
 /** Which pairs are wanted: all, one for each probe row, or none, as the build rows are only to be flagged. */
 export type Wanted = 'all' | 'first' | { readonly flags: Uint8Array };
 
-/** An integer key. One that is too wide to equal a safe integer is NULL here. */
-function writeIntegerKey(writer: LoopWriter, key: Expr): { isNull: Flag; value: I64 } {
-  const operand = writeExpr(writer, key);
-  if (operand.form !== 'bytes') return { isNull: operand.isNull, value: asInteger(operand) };
-  const span = operand.span();
-  return { isNull: anyFlag([operand.isNull, span.length.ge(WIDE_INT64_BYTES)]), value: readInt64(span) };
-}
-
-export function writeKeyTest(writer: LoopWriter, bits: BitTable, key: Expr): I32 {
-  const { isNull, value } = writeIntegerKey(writer, key);
-  return unlessNull(isNull, writeBitTest(writer, bits, value));
-}
-
 /**
  * Finds pairs of rows with equal keys. Takes a cursor and, if the chains are hashed, the head of each row's chain.
  * It returns how many pairs it wrote, or stops if a frame has more than the cursor holds.
@@ -43,7 +26,7 @@ export function matchLoop(scope: LayoutScope, chains: Chains, keys: readonly Exp
   return new Loop('findPairs', scope, chains.kind === 'direct' ? keys : [], (writer, cursor, heads) => {
     const writeHead = (): I32 => {
       if (chains.kind === 'hashed') return load.i32(wordAt(heads, writer.row));
-      const { value, isNull } = writeIntegerKey(writer, keys[0]);
+      const { value, isNull } = writeIntegerKey(writer, keys[0], chains.bits);
       return writeDirectLookUp(writer, chains, value, isNull);
     };
     if (typeof wanted === 'object') writer.forEachRow(() => writeFlagging(writer, writeHead(), chains, wanted.flags));

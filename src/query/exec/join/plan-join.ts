@@ -6,6 +6,7 @@ import { outputColumns } from '../../logical/columns.js';
 import type { Join, Plan } from '../../logical/plan.js';
 import { outputsBuildRows } from '../../physical/feed.js';
 import { type JoinOperator, needing } from '../../physical/operators.js';
+import { selfJoinColumn } from '../../plan/properties/origin.js';
 import type { Executor } from '../executor.js';
 import { collectKeyBits, suitsKeyBits } from '../key-bits.js';
 import { OpenPipeline } from '../pipeline/open-pipeline.js';
@@ -68,7 +69,7 @@ export async function openJoin(
   const keys = join.keys.map((key) => key[probeSide]);
   const own =
     dropsUnmatched(roles) && executor.settings.enable_bitmap_filter
-      ? filtersOf(table, keys, () => executor.profile.nameFilter(join))
+      ? filtersOf(table, keys, selfJoinColumn(join), () => executor.profile.nameFilter(join))
       : [];
   const probing = await executor.open(probed, [...own, ...filtersIntoJoin(pushed, join, probeSide)]);
   const buildFlags = roles.buildRows && executor.scheduler.allocator('a join')(Uint8Array, table.length).fill(0);
@@ -119,13 +120,14 @@ async function build(
   const { output, buildRows } = roles;
   const byKeysAlone = join.conditions.length === 0 && !buildRows;
   const existenceOnly = byKeysAlone && (output.kind === 'matched' || output.kind === 'unmatched');
+  const byCode = selfJoinColumn(join) !== undefined;
   if (existenceOnly && keys.length === 1 && pipelines.length === 1) {
     const key = plainColumn(pipelines[0].resolve(exprs[keys[0].column]));
     const layout = pipelines[0].sourceLayout(key);
     if (
       key &&
       layout &&
-      !layout.dictionary &&
+      (byCode || !layout.dictionary) &&
       !(layout.nullable && keys[0].nullsMatch) &&
       suitsKeyBits([layout], largestEstimate(join))
     ) {
@@ -137,6 +139,7 @@ async function build(
     arena: executor.scheduler.arena,
     relation,
     keys,
+    byCode,
     expectedProbeRows: largestEstimate(probePlan),
     existenceOnly,
     keysOnly: byKeysAlone && join.type === 'inner' && payload.length === 0,

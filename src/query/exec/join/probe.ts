@@ -19,8 +19,9 @@ import type { Consumer, Workspace } from '../pipeline/pipeline.js';
 import { flaggedRows } from '../pipeline/sources.js';
 import type { Step } from '../pipeline/steps.js';
 import { searchedChains } from './hashed-chains.js';
+import { writeKeyTest } from './integer-keys.js';
 import type { JoinTable } from './join-table.js';
-import { CURSOR, matchLoop, writeKeyTest } from './match-loop.js';
+import { CURSOR, matchLoop } from './match-loop.js';
 
 /** What a probe passes on. */
 export type ProbeOutput =

@@ -1,6 +1,7 @@
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { Plan } from '../../logical/plan.js';
+import { selfJoinColumn } from '../../plan/properties/origin.js';
 
 /** How an operator above a scan hashes or sorts a column's values, which it does faster on table-wide codes. */
 export interface KeyUse {
@@ -31,7 +32,11 @@ export function noteKeyUses(plan: Plan, uses: KeyUses): void {
   if (plan.kind === 'project') for (const { column, expr } of plan.outputs) note(expr, uses.get(column.id));
   if (plan.kind === 'expand' && plan.element) note(plan.over, uses.get(plan.element.id));
   if (plan.kind === 'aggregate') for (const { expr } of plan.keys) note(expr, use);
-  if (plan.kind === 'join' && plan.keys.length === 1) note(plan.keys[0][plan.build === 'left' ? 'right' : 'left'], use);
+  if (plan.kind === 'join' && selfJoinColumn(plan)) {
+    for (const [side, key] of [plan.keys[0].left, plan.keys[0].right].entries())
+      note(key, { rows: plan.inputs[side].estimatedRows ?? 0, byEntry: false });
+  } else if (plan.kind === 'join' && plan.keys.length === 1)
+    note(plan.keys[0][plan.build === 'left' ? 'right' : 'left'], use);
   if (plan.kind === 'window' || (plan.kind === 'sort' && (plan.top ?? Infinity) > SHORT_TOP))
     for (const column of outputColumns(input)) note(column, use);
 }

@@ -75,7 +75,7 @@ export class DecodedFilters {
     const join = { profile: this.profile.joinFilters[key], required };
     return {
       filter: joinRowFilter(scope, filter, columns),
-      movable: filter.kind === 'exact',
+      movable: filter.kind !== 'hashed',
       join,
       tested: GUESS_WEIGHT,
       passed: GUESS_WEIGHT * passRate,

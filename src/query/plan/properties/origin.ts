@@ -3,7 +3,7 @@ import type { ColumnDefinition } from '../../../table/catalog.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { neverGivesNull } from '../../expr/nulls.js';
 import { addedColumns, withId } from '../../logical/columns.js';
-import type { Computed, Plan } from '../../logical/plan.js';
+import type { Computed, Join, Plan } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
 
 /** Where a column's values are first read or computed. */
@@ -76,6 +76,15 @@ function originAmong(node: Plan, outputs: readonly Computed[], id: ColumnId): Or
 
 function flag(origin: Origin | undefined, name: 'padded' | 'sealed'): Origin | undefined {
   return origin && { ...origin, [name]: true };
+}
+
+/** The stored column that a join's one key reads on both sides, if there is one. */
+export function selfJoinColumn({ keys, inputs }: Join): ColumnDefinition | undefined {
+  if (keys.length !== 1) return undefined;
+  const [left, right] = [keys[0].left, keys[0].right].map(
+    (key, side) => key.kind === 'column' && originOf(inputs[side], key.id)?.definition,
+  );
+  return left && left === right ? left : undefined;
 }
 
 /** The set that a scan's filter confines the column to, if there is one. */
