@@ -54,14 +54,21 @@ export function selectivityIn(plan: Plan, filter: Expr, planning: Planning): num
   return selectivity(filter, (expr) => estimateValues(expr, plan, planning));
 }
 
-/** Looks at the data: an index's exact counts if it has them, else a sample. */
+/** Looks at the data: an index's exact counts if it has them, else pages' bounds, else a sample. */
 export function measuredSelectivity(scan: Scan, filter: Expr, planning: Planning): number {
   const table = planning.statistics(scan.table);
   if (filter.kind === 'within' && filter.args[0].kind === 'column') {
     const definition = originOf(scan, filter.args[0].id)?.definition;
     if (!definition || isKnownFromFooters(filter.set, table.column(definition), table.storedRows))
       return selectivityIn(scan, filter, planning);
-    const share = table.indexedShare(definition, filter.set);
+    const {
+      set,
+      args: [column],
+    } = filter;
+    const values = estimateValues(column, scan, planning);
+    const share =
+      table.indexedShare(definition, set) ??
+      table.zonedShare(definition, set, (bounds) => shareOfValues(set, { ...values, bounds }, column.type));
     if (share !== undefined) return share;
   }
   const [id, ...others] = columnsIn([filter]).keys();

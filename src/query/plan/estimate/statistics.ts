@@ -1,13 +1,14 @@
+import { partition } from '../../../core/partition.js';
 import { spreadPlaces } from '../../../core/spread-places.js';
 import { sum } from '../../../core/sum.js';
 import type { ThreadContext } from '../../../core/threads/tasks.js';
 import { isExact, isString } from '../../../core/values/types.js';
-import type { ValueSet } from '../../../core/values/value-set.js';
+import { coverage, type ValueSet } from '../../../core/values/value-set.js';
 import { type Bounds, compareScalars } from '../../../core/values/values.js';
 import type { Vector } from '../../../core/vectors/vector.js';
 import { concatVectors } from '../../../core/vectors/vector-ops.js';
 import { Keys } from '../../../index/bitmap/keys.js';
-import { type ColumnSummary, PAGE_ROWS } from '../../../segment/segment.js';
+import { type ColumnSummary, PAGE_ROWS, type ZoneMap } from '../../../segment/segment.js';
 import { type ColumnDefinition, hasBitmapIndex, liveRows, type Table, termIndexOf } from '../../../table/catalog.js';
 import { type SegmentView, viewSegment } from '../../../table/read/segment-view.js';
 import { isSettled } from '../../compile/terms/finding.js';
@@ -32,7 +33,9 @@ const SAMPLE_PAGES = 8;
 const SAMPLE_ROWS = 1024;
 /** Text is decompressed a block at a time, so it is sampled in runs of this many neighbouring rows. */
 const TEXT_RUN_ROWS = 32;
-/** Indexes are asked for their counts in at most this many segments. */
+/** Pages' bounds give an estimate if they leave at most this share of the rows to be guessed at. */
+const MAX_UNSETTLED_SHARE = 1 / 4;
+/** Indexes are asked for their counts, and pages for their bounds, in at most this many segments. */
 const COUNTED_SEGMENTS = 8;
 /** Nanoseconds that each of those segments may spend on testing a JSON path's values. */
 const TERM_ALLOWANCE = 200_000;
@@ -106,6 +109,30 @@ export class TableStatistics {
         ? finding.possible.count
         : undefined;
     });
+  }
+
+  /**
+   * The share of rows whose value is in the set, by the bounds of pages. Undefined unless those settle most rows, as
+   * they do for a column that roughly follows the order of loading. `shareOf` gives the share for any bounds.
+   */
+  zonedShare(definition: ColumnDefinition, set: ValueSet, shareOf: (bounds: Bounds) => number): number | undefined {
+    const coverageOf = ({ bounds }: ZoneMap): ReturnType<typeof coverage> =>
+      bounds ? coverage(set, bounds.min, bounds.max) : 'none';
+    const segments = this.table.segments.map(({ rows }, i) => ({ rows, reader: this.view(i).column(definition) }));
+    const [open, settled] = partition(segments, ({ reader }) => coverageOf(reader.summary) === 'some');
+    if (open.length > COUNTED_SEGMENTS) return undefined;
+    const stretches = [
+      ...settled.map(({ rows, reader }) => ({ rows, zone: reader.summary })),
+      ...open.flatMap(({ rows, reader }) =>
+        reader.zones.map((zone, page) => ({ rows: Math.min(rows - page * PAGE_ROWS, PAGE_ROWS), zone })),
+      ),
+    ];
+    const unsettled = sum(stretches, ({ rows, zone }) => (coverageOf(zone) === 'some' ? rows : 0));
+    if (unsettled > this.storedRows * MAX_UNSETTLED_SHARE) return undefined;
+    const matching = sum(stretches, ({ rows, zone }) =>
+      zone.bounds ? (rows - zone.nullCount) * shareOf(zone.bounds) : 0,
+    );
+    return Math.max(matching, 0.5) / Math.max(this.storedRows, 1);
   }
 
   private countedShare(countIn: (view: SegmentView) => number | undefined): number | undefined {
