@@ -10,7 +10,7 @@ import { writeTake } from '../loops/loop-memory.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
 import { type ByteSpan, type LoopOperand, orIfNull, valueOfFlag } from '../loops/operand.js';
 import { type CallInliner, type Inliners, numberIn, textResult } from './inlined.js';
-import { countParts, forEachPart, isSeparator } from './text-parts.js';
+import { countParts, forEachPart, isSeparator, separatorOf } from './text-parts.js';
 
 /** A frame's results are all held at once, so a `replace` that can make text more times as long is done row by row. */
 const MAX_GROWTH = 8;
@@ -116,7 +116,8 @@ const replace: CallInliner = ({ args: [whole, sought, substitute] }) => {
   if (!isSeparator(sought) || to > from * MAX_GROWTH || (grows && expandsText(whole))) return undefined;
   return {
     write(writer, operands, isNull) {
-      const [text, separator, replacement] = operands.map((operand) => spanOrEmpty(writer, operand));
+      const [text, soughtSpan, replacement] = operands.map((operand) => spanOrEmpty(writer, operand));
+      const separator = separatorOf(sought, soughtSpan);
       const growth = grows
         ? countParts(text, separator)
             .toI64()
@@ -140,7 +141,8 @@ function splitter(ofNoText: 'one' | 'none'): CallInliner {
     args.length === 2 && isSeparator(args[1])
       ? {
           write(writer, operands, isNull) {
-            const [text, separator] = operands.map((operand) => spanOrEmpty(writer, operand));
+            const text = spanOrEmpty(writer, operands[0]);
+            const separator = separatorOf(args[1], writer.spanOf(operands[1]));
             const escapes = local(countEscapes.call(text.address, text.length));
             const marks = countParts(text, separator).toI64().mul(MARK_BYTES);
             const array = buildText(writer, marks.add(text.length.toI64()).add(escapes.toI64()), (to) =>

@@ -2,12 +2,13 @@
 import { skipCharacters, writeCharacterCount, writeEqualBytes } from '../../../core/wasm/byte-kernels.js';
 import { local, loop, when } from '../../../core/wasm/statements.js';
 import { type I32, type I64, load, select } from '../../../core/wasm/values.js';
+import type { Expr } from '../../expr/expr.js';
 import { constantText } from '../../expr/json-paths.js';
 import { negativeLength } from '../../functions/text.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
 import { asInteger, type ByteSpan, type LoopOperand, unlessNull } from '../loops/operand.js';
 import { type CallInliner, type Inlined, type Inliners, integerResult, numberIn, textResult } from './inlined.js';
-import { countParts, forEachPart, isSeparator, writeFind } from './text-parts.js';
+import { countParts, forEachPart, isSeparator, separatorOf, writeFind } from './text-parts.js';
 
 const MAX_LENGTH = 0x7fff_ffff;
 
@@ -83,9 +84,9 @@ const substring: Inlined = {
   },
 };
 
-function splitPart(field: number): Inlined {
+function splitPart(separatorArg: Expr, field: number): Inlined {
   return cut((text, [separatorOperand], writer) => {
-    const separator = writer.spanOf(separatorOperand);
+    const separator = separatorOf(separatorArg, writer.spanOf(separatorOperand));
     const before = local(field > 0 ? writer.i32(field - 1) : countParts(text, separator).add(writer.i32(field)));
     const found = { address: local(text.address), length: local(0) };
     forEachPart(text, separator, (part, leaveIf) => {
@@ -144,7 +145,7 @@ export const TEXT_INLINERS: Inliners = {
     cut((text, [count]) => after(text, fromEitherEnd(text, asInteger(count).mul(-1), asInteger(count).geS(0)))),
   split_part({ args: [, separator, field] }) {
     const place = numberIn(field);
-    return place && isSeparator(separator) ? splitPart(place) : undefined;
+    return place && isSeparator(separator) ? splitPart(separator, place) : undefined;
   },
   btrim: trimmer('both'),
   ltrim: trimmer('left'),
