@@ -13,12 +13,14 @@ import { scalarFunction } from '../functions/catalogue.js';
 import { inlinedCall } from './expressions/write-call.js';
 import { canWriteCast } from './expressions/write-cast.js';
 import { frameOf } from './frame.js';
-import { type Layout, layoutOfVector, spanOf } from './layout.js';
+import { isWide, type Layout, layoutOfVector, spanOf } from './layout.js';
 import { Projector } from './projector.js';
 import { LayoutScope, type Tabulation } from './scope.js';
 
 /** About 180 years of dates. Larger tables take too long to fill and fall out of the cache. */
 const MAX_DOMAIN = 1 << 16;
+/** Taking a wide integer apart costs more than a miss of the nearest cache. */
+const MAX_WIDE_DOMAIN = 1 << 18;
 
 /** A table is outside the memory limit, so long results are computed for each row instead. */
 const MAX_TABLE_BYTES = 16 << 20;
@@ -31,12 +33,15 @@ const MIN_ROWS_PER_VALUE = 4;
  * evaluated once per value, which also gives its exact bounds and, for text, a dictionary to group by.
  */
 export function tabulatingScope(rows: number): LayoutScope {
-  const maxDomain = Math.min(MAX_DOMAIN, rows / MIN_ROWS_PER_VALUE);
+  const affordable = rows / MIN_ROWS_PER_VALUE;
   return new LayoutScope((expr, scope) => {
-    const hasFewValues = (key: Expr): boolean => spanOf(scope.layoutOf(key)) <= maxDomain;
+    const hasFewValues = (key: Expr): boolean => {
+      const layout = scope.layoutOf(key);
+      return spanOf(layout) <= Math.min(isWide(layout) ? MAX_WIDE_DOMAIN : MAX_DOMAIN, affordable);
+    };
     const split = splitAtColumn(expr, hasFewValues) ?? splitAtOperand(expr, scope, hasFewValues);
     if (split) return isVolatile(expr) ? undefined : tabulate(split, scope.layoutOf(split.key));
-    return expr.args.length <= maxDomain ? tabulateLabels(expr) : undefined;
+    return expr.args.length <= affordable ? tabulateLabels(expr) : undefined;
   });
 }
 

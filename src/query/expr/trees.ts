@@ -92,3 +92,7 @@ export function castTo(type: SqlType, expr: Expr): Expr {
 export function orElse(value: Expr, fallback: number): Expr {
   return { kind: 'coalesce', type: value.type, args: [value, constant(fallback, value.type)] };
 }
+
+export function hasCall(expr: Expr): boolean {
+  return expr.kind === 'call' || expr.args.some(hasCall);
+}

@@ -1,7 +1,7 @@
 import type { ThreadContext } from '../../core/threads/tasks.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { simplifyFilters } from '../expr/simplify.js';
-import { column } from '../expr/trees.js';
+import { column, hasCall } from '../expr/trees.js';
 import { sourceOf } from '../logical/columns.js';
 import { aggregate, project } from '../logical/nodes.js';
 import type { Plan, Query } from '../logical/plan.js';
@@ -136,10 +136,6 @@ function withoutRenaming(plan: Plan, columns: Query['columns']): Query {
   if (plan.kind !== 'project' || plan.outputs.some(({ expr }) => expr.kind !== 'column')) return { plan, columns };
   const sources = columns.map((each) => column((sourceOf(plan, each) as ColumnExpr).id, each.name, each.type));
   return { plan: plan.inputs[0], columns: sources };
-}
-
-function hasCall(expr: Expr): boolean {
-  return expr.kind === 'call' || expr.args.some(hasCall);
 }
 
 function isPlainTest(expr: Expr): boolean {

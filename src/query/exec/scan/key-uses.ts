@@ -1,6 +1,8 @@
+import { isString } from '../../../core/values/types.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
+import { columnsIn, hasCall } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
-import type { Plan } from '../../logical/plan.js';
+import type { AggregateCall, Plan } from '../../logical/plan.js';
 import { selfJoinColumn } from '../../plan/properties/origin.js';
 
 /** How an operator above a scan hashes or sorts a column's values, which it does faster on table-wide codes. */
@@ -18,6 +20,13 @@ export type KeyUses = Map<ColumnId, KeyUse>;
 /** A top N up to this size compares too few rows to gain by table-wide codes. */
 const SHORT_TOP = 1 << 15;
 
+/** Codes are quicker to compare than wide integers, and let a function of one be looked up. Narrow columns get none. */
+function columnsToCode({ name, argument }: AggregateCall): Expr[] {
+  const [column, ...others] = argument ? columnsIn([argument]).values() : [];
+  if (!column || others.length > 0 || isString(column.type)) return [];
+  return (argument?.kind === 'column' ? name === 'min' || name === 'max' : hasCall(argument as Expr)) ? [column] : [];
+}
+
 /** Adds the uses that a node makes of its inputs' columns. The nodes above it must have been noted. */
 export function noteKeyUses(plan: Plan, uses: KeyUses): void {
   const note = (expr: Expr, use: KeyUse | undefined): void => {
@@ -32,6 +41,7 @@ export function noteKeyUses(plan: Plan, uses: KeyUses): void {
   if (plan.kind === 'project') for (const { column, expr } of plan.outputs) note(expr, uses.get(column.id));
   if (plan.kind === 'expand' && plan.element) note(plan.over, uses.get(plan.element.id));
   if (plan.kind === 'aggregate') for (const { expr } of plan.keys) note(expr, use);
+  if (plan.kind === 'aggregate') for (const wide of plan.calls.flatMap(columnsToCode)) note(wide, use);
   if (plan.kind === 'join' && selfJoinColumn(plan)) {
     for (const [side, key] of [plan.keys[0].left, plan.keys[0].right].entries())
       note(key, { rows: plan.inputs[side].estimatedRows ?? 0, byEntry: false });
