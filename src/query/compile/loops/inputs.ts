@@ -1,3 +1,4 @@
+import { isString } from '../../../core/values/types.js';
 import type { Vector } from '../../../core/vectors/vector.js';
 import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import type { ColumnId, Expr, LikeExpr } from '../../expr/expr.js';
@@ -35,7 +36,7 @@ export class Inputs {
   constructor(scope: LayoutScope, exprs: readonly Expr[], readsTwice = false) {
     this.scope = scope;
     this.readsTwice = readsTwice;
-    for (const expr of exprs) this.add(expr);
+    for (const expr of exprs) this.add(expr, true);
   }
 
   slotOf(expr: Expr): number | undefined {
@@ -65,10 +66,12 @@ export class Inputs {
     return shape;
   }
 
-  private add(expr: Expr): void {
+  private add(expr: Expr, isWhole = false): void {
     const { scope } = this;
     if (this.slotOf(expr) !== undefined) return;
-    const goesAhead = this.readsTwice && (isJsonLookUp(expr) || isPatternSearch(expr)) && !scope.tabulationOf(expr);
+    const isTextKey = isWhole && expr.kind === 'call' && isString(expr.type);
+    const goesAhead =
+      this.readsTwice && (isJsonLookUp(expr) || isPatternSearch(expr) || isTextKey) && !scope.tabulationOf(expr);
     if (expr.kind === 'column') this.addSlot(expr.id, (frame) => locate(frame, expr.id));
     else if (placeOf(scope, expr) === 'loop' && !goesAhead) {
       for (const arg of operandsInLoop(scope, expr)) this.add(arg);

@@ -232,6 +232,11 @@ export class LoopWriter {
   }
 
   private readEntry(source: number | Vector, vector: () => Vector, row: I32): { isNull: Flag; entry: Entry } {
+    const read = (): { isNull: Flag; entry: Entry } => this.readEntryAnew(source, vector, row);
+    return typeof source === 'number' ? this.once(`entry ${source}`, read) : read();
+  }
+
+  private readEntryAnew(source: number | Vector, vector: () => Vector, row: I32): { isNull: Flag; entry: Entry } {
     const isNull = this.readNull(source, vector, row);
     if (vector().kind !== 'dictionary') return { isNull, entry: { index: row } };
     const coded = vector as () => DictionaryVector;

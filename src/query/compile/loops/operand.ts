@@ -1,6 +1,6 @@
 import type { BytesVector } from '../../../core/vectors/vector.js';
 import type { ByteSpan } from '../../../core/wasm/byte-kernels.js';
-import { constant, type F64, type I32, type I64, select, type WasmValue } from '../../../core/wasm/values.js';
+import { blend, constant, type F64, type I32, type I64, type WasmValue } from '../../../core/wasm/values.js';
 
 /** A test that gives 1 or 0. Null if it is known to give 0, so that no code need be written for it. */
 export type Flag = I32 | null;
@@ -64,7 +64,9 @@ export function unlessNull(isNull: Flag, test: I32): I32 {
 }
 
 export function orIfNull<V extends WasmValue>(isNull: Flag, fallback: V | number, value: V): V {
-  return isNull ? select(isNull.eq(0), value, fallback) : value;
+  if (!isNull) return value;
+  if (value.type !== 'f64' || fallback !== 0) return blend(isNull.eq(0), value, fallback);
+  return blend(isNull.eq(0), (value as WasmValue as F64).bits(), 0).asF64() as WasmValue as V;
 }
 
 export function asInteger(operand: LoopOperand): I64 {

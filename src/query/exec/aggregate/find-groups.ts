@@ -43,6 +43,7 @@ export function searchedGroups(table: GroupTable, keys: readonly Expr[]): Search
   return {
     takesEntries: format.slotted.length === 0 && !format.keyLayouts[0].dictionary,
     slots: () => table.slots,
+    entries: () => table.size,
     withRoom(rows, search) {
       table.reserve(rows);
       table.withRoomForBytes(search);

@@ -65,9 +65,10 @@ export function writeUpdates(
   const addends: Addend[] = [];
   for (const [i, state] of states.entries()) {
     const operand = operands[i] as LoopOperand;
-    if (state.kind === 'count') addends.push({ at: state.at, amount: orZero(operands[i]?.isNull ?? null, weight) });
+    if (state.kind === 'count')
+      addends.push({ at: state.at, amount: orIfNull(operands[i]?.isNull ?? null, 0, weight) });
     else if (state.kind === 'sum' && state.words === 1)
-      addends.push({ at: state.at, amount: orZero(operand.isNull, asInteger(operand)) });
+      addends.push({ at: state.at, amount: orIfNull(operand.isNull, 0, asInteger(operand)) });
     else writeUpdate(writer, state, operand, fields);
   }
   fields.addAll(addends);
@@ -86,7 +87,7 @@ function writeUpdate(writer: LoopWriter, state: State, operand: LoopOperand, fie
         ifPresent(isNull, () => addWide.call(fields.address.add(at), address, length));
         return;
       }
-      const value = local(orZero(isNull, asInteger(operand)));
+      const value = local(orIfNull(isNull, 0, asInteger(operand)));
       addWords(fields, at, [value, value.shrS(63)]);
       return;
     }
@@ -165,10 +166,6 @@ export function writeBytesOffer(writer: LoopWriter, state: State, table: TableVi
       store.i32(record, span.length, at + 4);
     }),
   );
-}
-
-function orZero(isNull: Flag, value: I64): I64 {
-  return isNull ? blend(isNull.eq(0), value, 0) : value;
 }
 
 function ifPresent(isNull: Flag, write: () => void): void {

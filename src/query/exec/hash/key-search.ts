@@ -15,6 +15,8 @@ export interface SearchedTable {
   /** Whether the results for a single text key may be remembered by dictionary entry, since they never change. */
   readonly takesEntries: boolean;
   slots(): Int32Array;
+  /** For a table that may have far more slots than it has needed so far. */
+  readonly entries?: () => number;
   /** Runs `search`, which covers this many rows, and repeats it whenever the table had to grow. */
   withRoom?(rows: number, search: () => void): void;
   prefetches(writer: LoopWriter): Prefetch[];
@@ -33,7 +35,7 @@ export class KeySearch {
   constructor({ scope, arena }: Pick<Workspace, 'scope' | 'arena'>, keys: readonly Expr[], table: SearchedTable) {
     this.table = table;
     const body: LoopBody = (writer, out) => {
-      const slots = new Slots(writer, () => table.slots());
+      const slots = new Slots(writer, () => table.slots(), table.entries);
       slots.forEachHashed(
         () => table.writeHash(writer),
         table.prefetches(writer),

@@ -35,10 +35,12 @@ export class Slots {
   readonly address: I32;
   private readonly writer: LoopWriter;
   private readonly mask: I32;
+  private readonly isLarge: I32;
   private readonly shift: I32;
 
-  /** `slots` gives the table before each run. Its length is a power of two. */
-  constructor(writer: LoopWriter, slots: () => Int32Array) {
+  /** `slots` gives the table before each run. Its length is a power of two. `entries` says how full it is, if not by half. */
+  constructor(writer: LoopWriter, slots: () => Int32Array, entries = (): number => slots().length / 2) {
+    this.isLarge = writer.i32(() => Number(2 * entries() > MIN_PREFETCHED_SLOTS));
     this.writer = writer;
     this.address = writer.array(slots);
     this.mask = writer.i32(() => slots().length - 1);
@@ -67,7 +69,7 @@ export class Slots {
    * WebAssembly cannot prefetch, so loops that do not branch read the same places for a block of rows first.
    */
   forEachHashed(writeHash: () => I32, prefetches: readonly Prefetch[], visit: (hash: I32) => void): void {
-    const { writer, address, mask } = this;
+    const { writer, address } = this;
     forRange(writer.start, writer.end, BLOCK_ROWS, (start) => {
       const end = local(least(start.add(BLOCK_ROWS), writer.end));
       const [hashes, readings] = [HASHES, READINGS].map((field) => local(field.address.sub(start.shl(2))));
@@ -75,7 +77,7 @@ export class Slots {
       const readAll = (read: (last: I32, row: I32) => I32): void =>
         forRange(start, end, 1, (row) => store.i32(wordAt(readings, row), read(load.i32(wordAt(readings, row)), row)));
       writer.forEachRow((row) => store.i32(wordAt(hashes, row), writeHash()), start, end);
-      when(mask.ge(MIN_PREFETCHED_SLOTS), () => {
+      when(this.isLarge, () => {
         readAll((_, row) => load.i32(wordAt(address, hashOf(row).shr(this.shift))));
         for (const [i, prefetch] of prefetches.entries())
           readAll((last, row) => prefetch(i > 0 ? last : this.placeIn(last, hashOf(row))));
