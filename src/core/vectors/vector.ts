@@ -96,6 +96,10 @@ export function arrayTypeFor(min: number, max: number): ArrayType {
 /** The most text that one vector holds, since its offsets are signed 32-bit integers. */
 export const MAX_VECTOR_BYTES = 2 ** 31 - 1;
 
+export function vectorTooLarge(): BitloomError {
+  return new BitloomError('limit', 'one batch of a column cannot hold over 2 GiB of text');
+}
+
 export function checkVectorBytes(size: number): void {
-  if (size > MAX_VECTOR_BYTES) throw new BitloomError('limit', 'one batch of a column cannot hold over 2 GiB of text');
+  if (size > MAX_VECTOR_BYTES) throw vectorTooLarge();
 }
