@@ -4,13 +4,20 @@ import { printExpr } from '../../expr/print.js';
 import { columnsIn, readsAny, readsOnly } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
 import { filter, join, passThrough, project, testsExistence } from '../../logical/nodes.js';
-import type { Aggregate, Join, Plan } from '../../logical/plan.js';
+import type { Aggregate, Join, JoinKey, Plan, Window } from '../../logical/plan.js';
 import { expressionsOf, transformUp } from '../../logical/traverse.js';
+import { estimateScan } from '../estimate/rows.js';
+import { estimateValues } from '../estimate/values.js';
 import { asJoinKey, joinConditions, keyCondition } from '../join-keys.js';
 import type { Planning } from '../planning.js';
+import { originOf } from '../properties/origin.js';
 import { hasExactlyOneRow } from '../properties/uniqueness.js';
 import { dependsOn, joinThroughDomain, withEmptyGroups } from './domain-join.js';
+import { numberRows } from './numbered-limits.js';
 import { freeColumns } from './reuse.js';
+
+/** If a subquery's window is wanted for this share of its partitions, finding which costs more than computing them all. */
+const MIN_WANTED_SHARE = 1 / 2;
 
 /** Turns every dependent join into an ordinary one, innermost first. */
 export function decorrelate(root: Plan, planning: Planning): Plan {
@@ -25,7 +32,7 @@ function decorrelateJoin({ dependent, ...original }: Join, planning: Planning): 
   const plan: Join = { ...original, inputs: [left, right], keys: [], conditions };
   const free = freeColumns(right);
   const outer = outputColumns(left).filter(({ id }) => free.has(id));
-  const puller = new PredicatePuller(outer, planning);
+  const puller = new PredicatePuller(left, outer, planning);
 
   const isScalar = !isExistenceTest && conditions.length === 0 && outer.length > 0 && hasExactlyOneRow(right);
   const scalar = isScalar ? puller.joinOneRow(left, right) : undefined;
@@ -54,10 +61,12 @@ interface Pulled<P extends Plan = Plan> {
 
 /** Lifts the predicates that read the outer row to the top of a subquery. Each method gives undefined if it cannot. */
 class PredicatePuller {
+  private readonly left: Plan;
   private readonly outer: ReadonlySet<ColumnId>;
   private readonly planning: Planning;
 
-  constructor(outer: readonly ColumnExpr[], planning: Planning) {
+  constructor(left: Plan, outer: readonly ColumnExpr[], planning: Planning) {
+    this.left = left;
     this.outer = new Set(outer.map(({ id }) => id));
     this.planning = planning;
   }
@@ -92,6 +101,10 @@ class PredicatePuller {
       }
       case 'aggregate':
         return plan.keys.length > 0 ? this.pullThroughGroups(plan) : undefined;
+      case 'limit':
+        return this.pull(numberRows(plan, this.planning));
+      case 'window':
+        return this.pullThroughWindow(plan);
       case 'join':
         return this.pullThroughJoin(plan);
       default:
@@ -116,6 +129,23 @@ class PredicatePuller {
       else return undefined;
     }
     return { plan: { ...plan, inputs: [input.plan], keys }, predicates };
+  }
+
+  /** `inner = outer` picks whole partitions once `inner` is among their keys. All are then computed, wanted or not. */
+  private pullThroughWindow(plan: Window): Pulled | undefined {
+    const input = this.readsOuter(plan) ? undefined : this.pull(plan.inputs[0]);
+    if (input?.predicates.length !== 1) return undefined;
+    const key = asJoinKey(input.predicates[0], this.outer, outputIds(input.plan));
+    if (!key || !this.wantsMostValues(key, input.plan)) return undefined;
+    return { ...input, plan: { ...plan, inputs: [input.plan], partition: [key.right, ...plan.partition] } };
+  }
+
+  /** Whether the outer rows are a table's, and are expected to have most of the values that the subquery's key has. */
+  private wantsMostValues(key: JoinKey, inner: Plan): boolean {
+    const { left, planning } = this;
+    if (left.kind !== 'scan' || key.right.kind !== 'column' || !originOf(inner, key.right.id)?.definition) return false;
+    const wanted = estimateValues(key.left, estimateScan(left, true, planning), planning).distinct;
+    return wanted >= MIN_WANTED_SHARE * estimateValues(key.right, inner, planning).domain;
   }
 
   private pullThroughJoin(plan: Join): Pulled | undefined {

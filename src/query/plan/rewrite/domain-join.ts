@@ -1,28 +1,16 @@
 import { BitloomError } from '../../../core/errors.js';
-import { BIGINT, isFloat, sameType } from '../../../core/values/types.js';
-import { setOfComparison } from '../../../core/values/value-set.js';
-import { addExact } from '../../../core/values/values.js';
+import { isFloat, sameType } from '../../../core/values/types.js';
 import type { ColumnExpr, Expr } from '../../expr/expr.js';
 import { sameExpression } from '../../expr/identity.js';
-import { within } from '../../expr/predicates.js';
 import { type ColumnSet, orElse, readsAny, renaming } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
-import { aggregate, extend, filter, join, passThrough, project } from '../../logical/nodes.js';
-import type {
-  Aggregate,
-  Computed,
-  Filter,
-  Join,
-  JoinKey,
-  Limit,
-  Plan,
-  Previous,
-  Recursive,
-} from '../../logical/plan.js';
+import { aggregate, extend, join, passThrough, project } from '../../logical/nodes.js';
+import type { Aggregate, Computed, Filter, Join, JoinKey, Plan, Previous, Recursive } from '../../logical/plan.js';
 import { expressionsOf, mapExpressions, mapInputs, nodesOf } from '../../logical/traverse.js';
 import { asJoinKey, sameValues } from '../join-keys.js';
 import type { Planning } from '../planning.js';
 import { correlateOnSigns } from './keep-signs.js';
+import { numberRows } from './numbered-limits.js';
 import { reusable, shouldRepeat } from './reuse.js';
 
 // The general way to remove a dependent join (Neumann and Kemper's): run the subquery once for all the distinct
@@ -80,12 +68,6 @@ export function withEmptyGroups(left: Plan, groups: Aggregate, conditions: reado
   return project(joined, [...outputColumns(left).map(passThrough), ...results]);
 }
 
-function mergeLimits(outer: Limit, inner: Limit): Limit {
-  const left = inner.count === null ? null : Math.max(inner.count - outer.offset, 0);
-  const count = left === null ? outer.count : Math.min(left, outer.count ?? left);
-  return { ...inner, count, offset: Math.min(inner.offset + outer.offset, Number.MAX_SAFE_INTEGER) };
-}
-
 /** A subplan's rows for every value of the outer columns, with the columns that say which value each belongs to. */
 interface PlanWithDomain {
   readonly plan: Plan;
@@ -122,7 +104,7 @@ class DomainBinder {
       case 'join':
         return this.bindJoin(plan);
       case 'limit':
-        return this.bindLimit(plan);
+        return this.bind(numberRows(plan, this.planning));
       case 'recursive':
         return this.bindRecursive(plan);
       case 'previous':
@@ -237,28 +219,6 @@ class DomainBinder {
       expr: { kind: 'coalesce', type: column.type, args: [left.domain[i], right.domain[i]] },
     });
     return { plan: extend(joined, domain.map(either)), domain };
-  }
-
-  /** Numbers the rows of each outer value, and keeps those whose numbers are in range. */
-  private bindLimit(limit: Limit): PlanWithDomain {
-    const [input] = limit.inputs;
-    if (input.kind === 'project') return this.bind({ ...input, inputs: [{ ...limit, inputs: input.inputs }] });
-    if (input.kind === 'limit') return this.bind(mergeLimits(limit, input));
-    const [rows, order] = input.kind === 'sort' ? [input.inputs[0], input.keys] : [input, []];
-    const column = this.planning.newColumn({ name: 'row_number', type: BIGINT });
-    const { offset, count } = limit;
-    const tests = offset > 0 ? [within(column, setOfComparison('>', offset))] : [];
-    if (count !== null) tests.push(within(column, setOfComparison('<=', addExact(offset, count))));
-    const numbered: Plan = {
-      kind: 'window',
-      inputs: [rows],
-      column,
-      name: 'row_number',
-      args: [],
-      partition: [],
-      order,
-    };
-    return this.bind(filter(numbered, tests));
   }
 
   private newColumns(): ColumnExpr[] {
