@@ -8,15 +8,16 @@ import { gatherVector } from '../../core/vectors/vector-ops.js';
 import { withKernelArrays } from '../../core/wasm/arrays.js';
 import { readInt128 } from '../../core/wasm/byte-kernels.js';
 import { currentMachine } from '../../core/wasm/machine.js';
-import { BYTES, INTS } from '../../core/wasm/number-kernels.js';
-import { local, repeatWhile, store, when } from '../../core/wasm/statements.js';
-import { type I32, load, select } from '../../core/wasm/values.js';
+import { INTS } from '../../core/wasm/number-kernels.js';
+import { i32x4 } from '../../core/wasm/simd.js';
+import { local, loop, store, when } from '../../core/wasm/statements.js';
+import { blend, type I32, load, select } from '../../core/wasm/values.js';
 import { PAGE_ROWS } from '../../segment/segment.js';
 import { writeExpr, writeHeld } from '../compile/expressions/write-expr.js';
 import { columnMap, type Frame, type FramePart, locate, selectFrameRows } from '../compile/frame.js';
 import { boundedLayout, layoutOfType, layoutOfVector, vectorOfNumbers } from '../compile/layout.js';
 import { Loop } from '../compile/loops/loop.js';
-import { type LoopWriter, STOPPED } from '../compile/loops/loop-writer.js';
+import { type LoopWriter, STOPPED, wordAt } from '../compile/loops/loop-writer.js';
 import { asInteger, orIfNull, unlessNull } from '../compile/loops/operand.js';
 import type { ColumnExpr } from '../expr/expr.js';
 import type { Repetition } from '../logical/plan.js';
@@ -28,8 +29,18 @@ type ExpandSpec = Repetition & { readonly over: ColumnExpr };
 /** Of one row. Each has a number, which is an INT. */
 export const MAX_COPIES = 2 ** 31 - 1;
 
+/** Copies are listed this many at a time, with the excess overwritten. Most short arrays then take no branch. */
+const COPIES_AT_ONCE = 4;
+const LIST_WORDS = PAGE_ROWS + COPIES_AT_ONCE;
 /** The words of the array that the loop fills: where it stopped, and then three lists with an entry for each copy. */
-const CURSOR = { row: 0, copy: 1, rows: 2, numbers: 2 + PAGE_ROWS, items: 2 + 2 * PAGE_ROWS, words: 2 + 3 * PAGE_ROWS };
+const CURSOR = {
+  row: 0,
+  copy: 1,
+  rows: 2,
+  numbers: 2 + LIST_WORDS,
+  items: 2 + 2 * LIST_WORDS,
+  words: 2 + 3 * LIST_WORDS,
+};
 
 /** Passes the copies on a page at a time, as row numbers, so that neither they nor their values are ever all held. */
 export class Expander {
@@ -65,7 +76,7 @@ export class Expander {
       this.lists =
         this.listsOfEntries ?? listsFromArrays(locate(frame, over.id).vector, element.type, scratch.allocate);
     const cursor = scratch.allocate<Int32Array>(Int32Array, CURSOR.words).fill(0, 0, CURSOR.rows);
-    const isEmpty = keepsEmpty ? scratch.allocate<Uint8Array>(Uint8Array, PAGE_ROWS) : null;
+    const isEmpty = keepsEmpty ? scratch.allocate<Uint8Array>(Uint8Array, LIST_WORDS) : null;
     const { used } = scratch;
     withKernelArrays(currentMachine(), (arrays) => {
       const listCopies = this.loop.bind(arrays, frame, cursor, isEmpty);
@@ -102,22 +113,29 @@ export class Expander {
       (name) => local(cursor.add(CURSOR[name] * INTS.bytes)),
     );
     const copy = local(load.i32(stoppedCopy));
+    const lanes = local(load.v128(writer.array(Int32Array.of(0, 1, 2, 3))));
     // The next stretch of rows starts at its first copy.
     store.i32(stoppedCopy, 0);
     writer.forEachRow((row) => {
       const { first, count } = element ? this.writeItems(writer) : { first: null, count: this.writeCount(writer) };
       const copies = keepsEmpty ? local(count.add(count.eq(0))) : count;
-      repeatWhile(copy.lt(copies), () => {
-        when(total.eq(PAGE_ROWS), () => {
+      loop((leaveIf) => {
+        when(total.eq(PAGE_ROWS).and(copy.lt(copies)), () => {
           store.i32(stoppedRow, row);
           store.i32(stoppedCopy, copy);
           writer.stop();
         });
-        INTS.set(rows, total, row);
-        INTS.set(numbers, total, copy);
-        if (first) INTS.set(items, total, keepsEmpty ? select(count, first.add(copy), -1) : first.add(copy));
-        if (keepsEmpty) BYTES.set(isEmpty, total, count.eq(0));
-        for (const counter of [total, copy]) counter.set(counter.add(1));
+        const next = local(i32x4.add(i32x4.splat(copy), lanes));
+        store.v128(wordAt(rows, total), i32x4.splat(row));
+        store.v128(wordAt(numbers, total), next);
+        if (first)
+          store.v128(wordAt(items, total), i32x4.add(next, i32x4.splat(keepsEmpty ? blend(count, first, -1) : first)));
+        if (keepsEmpty) store.i32(isEmpty.add(total), count.eq(0));
+        const left = local(copies.sub(copy));
+        const step = local(blend(left.lt(COPIES_AT_ONCE), left, COPIES_AT_ONCE));
+        when(total.add(step).gt(PAGE_ROWS), () => step.set(total.mul(-1).add(PAGE_ROWS)));
+        for (const counter of [total, copy]) counter.set(counter.add(step));
+        leaveIf(copy.eq(copies));
       });
       copy.set(0);
     });
