@@ -30,6 +30,9 @@ export class RecursiveStep {
   private operator: Operator;
   private standing: StandingPipeline | undefined;
   private runs = 0;
+  /** How many rows the step before was given. */
+  private lastLength = 0;
+  private isHashed = false;
 
   constructor(owner: Executor, recursive: RecursiveOperator) {
     this.owner = owner;
@@ -43,10 +46,13 @@ export class RecursiveStep {
 
   /** Lends `use` the rows that follow from `previous`. */
   async run<T>(previous: Relation, use: (rows: readonly Batch[]) => Promise<T>): Promise<T> {
-    if (this.runs++ === STEPS_BEFORE_HASHING) {
+    if (!this.isHashed && this.runs + stepsLeft(this.lastLength, previous.length) >= STEPS_BEFORE_HASHING) {
+      this.isHashed = true;
       this.operator = this.hashingFixedSides(this.operator);
       this.standing = await this.openStanding();
     }
+    this.runs++;
+    this.lastLength = previous.length;
     const batches = previous.length <= MAX_STANDING_ROWS ? this.standing?.run(previous.batches) : undefined;
     if (batches) return use(batches);
     this.previous = previous;
@@ -126,6 +132,14 @@ export class RecursiveStep {
     if (record) nodes.set(plan, record);
     return { ...rebuilt, plan };
   }
+}
+
+/**
+ * How many more steps will have rows, if they go on dwindling at this rate. 0 if they have not dwindled, or were so few
+ * that an index may have found them, when a wrong guess would cost far more than the steps.
+ */
+function stepsLeft(before: number, now: number): number {
+  return now < before && before > MAX_STANDING_ROWS ? Math.log(now) / Math.log(before / now) : 0;
 }
 
 /** Reading a table again costs less than holding its rows, and lets a join's filter reach its indexes. */
