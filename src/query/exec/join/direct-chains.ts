@@ -1,19 +1,20 @@
 // A join's table for one integer key in a modest range. A key's chain is found in an array, with no search.
 
 import { BIGINT } from '../../../core/values/types.js';
+import type { Bounds } from '../../../core/values/values.js';
 import { numberRange } from '../../../core/vectors/number-range.js';
 import type { NumberVector } from '../../../core/vectors/vector.js';
 import type { Allocate } from '../../../core/vectors/vector-ops.js';
 import { callKernel, filled } from '../../../core/wasm/arrays.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
-import { forRange, local, store, when } from '../../../core/wasm/statements.js';
+import { forRange, local, store } from '../../../core/wasm/statements.js';
 import { constant, type I32, type I64, load } from '../../../core/wasm/values.js';
-import { setBit, writeBitAt, writeOffset } from '../../compile/expressions/write-bits.js';
+import { writeOffset } from '../../compile/expressions/write-bits.js';
 import { frameOfRows } from '../../compile/frame.js';
 import { layoutOfType } from '../../compile/layout.js';
 import { Loop } from '../../compile/loops/loop.js';
 import { type LoopWriter, wordAt } from '../../compile/loops/loop-writer.js';
-import { asInteger, type Flag, unlessNull, valueOfFlag } from '../../compile/loops/operand.js';
+import { asInteger, type Flag, orIfNull, unlessNull, valueOfFlag } from '../../compile/loops/operand.js';
 import { LayoutScope } from '../../compile/scope.js';
 import type { KeyBits } from '../key-bits.js';
 
@@ -36,16 +37,23 @@ export interface DirectChains {
   readonly next: Int32Array | null;
 }
 
-/** Null if the keys span more than `affordable` numbers. */
-export function keyBitsOf(vector: NumberVector, affordable: number, allocate: Allocate): KeyBits | null {
-  const range = numberRange([vector]);
+/** Null if the keys span more than `affordable` numbers. They lie within `known`, which may be loose. */
+export function keyBitsOf(
+  vector: NumberVector,
+  known: Bounds<number>,
+  affordable: number,
+  allocate: Allocate,
+): KeyBits | null {
+  const isTight = known.max - known.min < Math.min(2 * vector.length, affordable);
+  const range = isTight ? known : numberRange([vector]);
   const { min, max } = range.min <= range.max ? range : { min: 0, max: 0 };
   if (max - min >= affordable) return null;
   const words = allocate(Int32Array, ((max - min) >>> 5) + 1).fill(0);
-  const count = forEachKey('setBuildBits', vector, min, (writer, _, distance) => {
-    const bits = writer.array(words);
-    writer.total.set(writer.total.add(writeBitAt(bits, distance).xor(1)));
-    setBit(bits, distance);
+  const count = forEachKey('setBuildBits', vector, min, (writer, _, distance, isNull) => {
+    const byte = local(writer.array(words).add(distance.shr(3)));
+    const [held, bit] = [local(load.u8(byte)), local(valueOfFlag(isNull).xor(1).shl(distance.and(7)))];
+    writer.total.set(writer.total.add(held.and(bit).ne(bit)));
+    store.u8(byte, held.or(bit));
   });
   return { min, max, words, count };
 }
@@ -62,10 +70,11 @@ export function directChains(vector: NumberVector, bits: KeyBits, allocate: Allo
   const next = count === vector.length ? null : allocate(Int32Array, vector.length);
   const chains = { kind: 'direct', bits, ranks, heads, next } as const;
   // Going backwards leaves each chain in row order.
-  forEachKey('linkDirect', vector, min, (writer, row, distance) => {
+  forEachKey('linkDirect', vector, min, (writer, row, distance, isNull) => {
     const { head } = writeSlot(writer, chains, distance);
-    if (next) store.i32(wordAt(writer.array(next), row), load.i32(head));
-    store.i32(head, row.add(1));
+    const first = local(load.i32(head));
+    if (next) store.i32(wordAt(writer.array(next), row), first);
+    store.i32(head, orIfNull(isNull, first, row.add(1)));
   });
   return chains;
 }
@@ -101,18 +110,21 @@ const rankWords = new Kernel('rankWords', ['i32', 'i32', 'i32'], null, (words, c
   });
 });
 
-/** Runs `write` for each value that is not NULL, last row first, with its distance from `min`. Returns the loop's total. */
+/**
+ * Runs `write` for each row, last row first, with its distance from `min`, which is 0 for a NULL. Returns the loop's total.
+ * A branch on NULLs would often be mispredicted.
+ */
 function forEachKey(
   name: string,
   vector: NumberVector,
   min: number,
-  write: (writer: LoopWriter, row: I32, distance: I32) => void,
+  write: (writer: LoopWriter, row: I32, distance: I32, isNull: Flag) => void,
 ): number {
   const loop = new Loop(name, new LayoutScope(), [], (writer) =>
     writer.forEachRow((turn) => {
       const row = local(writer.i32(vector.length - 1).sub(turn));
       const key = writer.element(vector, row, layoutOfType(BIGINT, true));
-      when(valueOfFlag(key.isNull).eq(0), () => write(writer, row, local(asInteger(key).sub(writer.i64(min)).toI32())));
+      write(writer, row, local(orIfNull(key.isNull, 0, asInteger(key).sub(writer.i64(min)).toI32())), key.isNull);
     }),
   );
   return loop.run(frameOfRows(vector.length));

@@ -4,7 +4,7 @@ import { isExact, isString, TEXT } from '../../../core/values/types.js';
 import type { BytesVector, NumberVector, Vector } from '../../../core/vectors/vector.js';
 import { type Allocate, constantVector, vectorBytes } from '../../../core/vectors/vector-ops.js';
 import type { HashBits } from '../../compile/expressions/write-hash.js';
-import { dictionaryLayout, type Layout } from '../../compile/layout.js';
+import { dictionaryLayout, heldBounds, type Layout } from '../../compile/layout.js';
 import { affordableBits, type KeyBits } from '../key-bits.js';
 import { Arenas } from '../memory/arena.js';
 import type { Scheduler } from '../pipeline/scheduler.js';
@@ -89,8 +89,10 @@ export const layOutJoinTable: Task<BuildRequest, JoinTable | UnlinkedTable> = {
     const numbered = keys.map(({ column, nullsMatch }) =>
       nullsMatch ? undefined : asIntegers(columns[column], request.relation.layouts[column], request),
     );
-    const keyBits = numbered.map((key) => {
-      const bits = key && keyBitsOf(key.integers, affordable, allocate);
+    const keyBits = numbered.map((key, i) => {
+      const layout = layouts[keys[i].column];
+      const known = key?.dictionary ? heldBounds(layout) : layout;
+      const bits = key && keyBitsOf(key.integers, known, affordable, allocate);
       return bits ? { ...bits, dictionary: key.dictionary } : null;
     });
     const table = { length, columns, layouts, keys, keyBits, hashBits: null, rowsPerKey: 1 };
