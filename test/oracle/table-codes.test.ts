@@ -29,6 +29,10 @@ const QUERIES = [
   `SELECT id, sum(person) ${OVER}, max(person) ${OVER}, lag(person) ${OVER}, lag(page) ${OVER} FROM t WHERE rare < 9 ORDER BY id`,
   'SELECT count(*), sum(a.person) FROM (SELECT person FROM t GROUP BY person) AS a FULL JOIN t ON a.person = t.person AND rare = 1',
   'SELECT count(*), sum(person) FROM (SELECT DISTINCT person FROM t UNION ALL SELECT person FROM t GROUP BY person UNION ALL SELECT 5) AS u',
+  'SELECT count(*), min(page) FROM (SELECT page FROM t WHERE rare < 99 INTERSECT SELECT page FROM t WHERE id > 9000 EXCEPT SELECT page FROM t WHERE rare = 7) AS s',
+  'SELECT count(a.n), count(b.n), sum(a.n * b.n), max(person) FROM (SELECT person, count(*) AS n FROM t WHERE rare < 40 GROUP BY 1) AS a FULL JOIN (SELECT person, count(*) AS n FROM t WHERE id % 9 = 0 GROUP BY 1) AS b USING (person)',
+  'SELECT count(*), sum(id) FROM t WHERE person IN (SELECT person FROM t WHERE rare = 5) AND page NOT IN (SELECT page FROM t WHERE rare = 6 AND page IS NOT NULL)',
+  'SELECT count(*), sum(b.id) FROM t AS a, LATERAL (SELECT id FROM t WHERE page = a.page ORDER BY person DESC NULLS LAST, id LIMIT 2 OFFSET 1) AS b',
   'SELECT page, person FROM t WHERE rare < 2 ORDER BY person DESC, page',
 ];
 
