@@ -5,7 +5,7 @@ import { columnsIn, readsAny, readsOnly } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
 import { filter, join, passThrough, project, testsExistence } from '../../logical/nodes.js';
 import type { Aggregate, Join, JoinKey, Plan, Window } from '../../logical/plan.js';
-import { expressionsOf, transformUp } from '../../logical/traverse.js';
+import { expressionsOf, nodesOf, transformUp } from '../../logical/traverse.js';
 import { estimateScan } from '../estimate/rows.js';
 import { estimateValues } from '../estimate/values.js';
 import { asJoinKey, joinConditions, keyCondition } from '../join-keys.js';
@@ -133,7 +133,9 @@ class PredicatePuller {
 
   /** `inner = outer` picks whole partitions once `inner` is among their keys. All are then computed, wanted or not. */
   private pullThroughWindow(plan: Window): Pulled | undefined {
-    const input = this.readsOuter(plan) ? undefined : this.pull(plan.inputs[0]);
+    // Pulling drops sorts, and a window may see the order of its input.
+    if (this.readsOuter(plan) || nodesOf(plan).some(({ kind }) => kind === 'sort')) return undefined;
+    const input = this.pull(plan.inputs[0]);
     if (input?.predicates.length !== 1) return undefined;
     const key = asJoinKey(input.predicates[0], this.outer, outputIds(input.plan));
     if (!key || !this.wantsMostValues(key, input.plan)) return undefined;
