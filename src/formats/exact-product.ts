@@ -8,13 +8,7 @@ export const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(
 export const MARGIN = 1e-9;
 
 /** What rounding takes from `a * b`, exactly (Dekker's product). Multiplying by 2^27 + 1 splits a double in halves. */
-export function productError(a: number, b: number): number {
-  const aHigh = 0x800_0001 * a - (0x800_0001 * a - a);
-  const bHigh = 0x800_0001 * b - (0x800_0001 * b - b);
-  return aHigh * bHigh - a * b + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
-}
-
-export function writeProductError(a: F64, b: F64): F64 {
+export function productError(a: F64, b: F64): F64 {
   const [aHigh, bHigh] = [a, b].map((value) => local(value.mul(0x800_0001).sub(value.mul(0x800_0001).sub(value))));
   const [aLow, bLow] = [local(a.sub(aHigh)), local(b.sub(bHigh))];
   return aHigh.mul(bHigh).sub(a.mul(b)).add(aHigh.mul(bLow)).add(aLow.mul(bHigh)).add(aLow.mul(bLow));

@@ -212,6 +212,7 @@ test.each([
   ],
   [T.DOUBLE, fc.tuple(fc.maxSafeInteger(), fc.integer({ min: 0, max: 20 })).map(([n, power]) => n / 3 / 10 ** power)],
   [T.DOUBLE, fc.integer({ min: -14, max: 50 }).map((power) => 2 ** power)],
+  [T.DOUBLE, fc.tuple(fc.nat(20), fc.nat(6)).map(([power, n]) => Number(`1e${power - 5}`) * (1 + (n - 3) * 2 ** -53))],
   [T.BIGINT, fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n).map(exact)],
   [T.decimal(18, 12), fc.oneof(fc.integer(), fc.bigInt(1n - 10n ** 18n, 10n ** 18n - 1n).map(exact))],
   [T.DATE, fc.integer({ min: -719_162, max: 2_932_896 })],

@@ -4,9 +4,16 @@ import { parseValue, spellElement } from '../../core/values/text-values.js';
 import { type TimeZone, timeZone, UTC } from '../../core/values/time-zones.js';
 import { type SqlType, scaleOf } from '../../core/values/types.js';
 import type { Scalar } from '../../core/values/values.js';
-import { type CodeArray, type NumberArray, type Vector, valueAt } from '../../core/vectors/vector.js';
+import {
+  type CodeArray,
+  type NumberArray,
+  type NumberVector,
+  type Vector,
+  valueAt,
+} from '../../core/vectors/vector.js';
 import { vectorOf } from '../../core/vectors/vector-builder.js';
 import { wordsFromIntegers } from '../../formats/binary/integers.js';
+import { spellDoubles, writeSpelled } from '../../formats/write/spell-doubles.js';
 import { Kind, kindOf, NO_NUMBERS, NO_TEXT, NO_WORDS } from '../../formats/write/value-kinds.js';
 import { writeAscii, writeLong, writeNumber } from '../../formats/write/value-writers.js';
 import { typeSpelled } from '../values/typed-value.js';
@@ -29,6 +36,8 @@ export class ResultColumn {
   /** The two words of each 64-bit value. */
   private readonly words: Int32Array = NO_WORDS;
   private readonly bytes: DataView = NO_TEXT;
+  /** Made when the first double is wanted as text. */
+  private spelled: Int32Array | undefined;
 
   constructor(vector: Vector, type: SqlType, zone: TimeZone) {
     this.type = type;
@@ -84,7 +93,9 @@ export class ResultColumn {
     if (kind === Kind.other) return -1;
     if (kind === Kind.long) return writeLong(this.words[2 * row], this.words[2 * row + 1], this.scale, out, at);
     if (kind === Kind.boolean) return writeAscii(this.numbers[row] ? 't' : 'f', out, at);
-    return writeNumber(kind, this.numbers[row], this.scale, out, at);
+    if (kind !== Kind.double) return writeNumber(kind, this.numbers[row], this.scale, out, at);
+    this.spelled ??= spellDoubles(this.vector as NumberVector);
+    return writeSpelled(this.spelled, row, out, at);
   }
 }
 

@@ -128,7 +128,7 @@ export function encodeStrings(strings: BytesVector): Elements {
 const EACH_BYTE = 0x0101_0101_0101_0101n;
 
 /** The digits of a number below 10^8, one to a byte, the highest place first. Each step halves every part at once. */
-function eightDigits(value: I64): I64 {
+export function eightDigits(value: I64): I64 {
   const parts = local(value);
   // Multiplying by `factor` and shifting divides by `divisor`, exactly for parts of this size.
   const halve = (divisor: number, factor: number, shift: number, mask: bigint, bits: number): void => {

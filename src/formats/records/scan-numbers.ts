@@ -4,7 +4,7 @@ import { EACH_BYTE } from '../../core/wasm/byte-kernels.js';
 import { declare, local, loop, type Variable, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, int64, load, select, without } from '../../core/wasm/values.js';
 import { LOWER_CASE, MINUS, PLUS, ZERO } from '../ascii.js';
-import { MARGIN, POWERS, writeProductError } from '../exact-product.js';
+import { MARGIN, POWERS, productError } from '../exact-product.js';
 import { floatPower, MOST_DIGITS, wholePower } from '../powers-of-ten.js';
 
 export interface TextCursor {
@@ -187,7 +187,7 @@ function divideLong({ giveUp }: TextCursor, digits: I64, divisor: F64, lossless:
   // The quotient need only be close, since its remainder is exact.
   const inverse = local(constant('f64', 1).div(divisor));
   const quotient = local(dividend.mul(inverse));
-  const remainder = local(dividend.sub(quotient.mul(divisor)).sub(writeProductError(quotient, divisor)).add(rest));
+  const remainder = local(dividend.sub(quotient.mul(divisor)).sub(productError(quotient, divisor)).add(rest));
   const correction = local(remainder.mul(inverse));
   const value = local(quotient.add(correction.mul(1 + MARGIN)));
   giveUp(value.ne(quotient.add(correction.mul(1 - MARGIN))));

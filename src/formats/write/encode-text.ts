@@ -11,12 +11,13 @@ import { isBareInJson } from '../json/json-text.js';
 import type { RowsToEncode } from './encode-in-order.js';
 import { isFormula } from './formulas.js';
 import { freshScratch } from './scratch.js';
+import { writeSpelled } from './spell-doubles.js';
 import { writable } from './spell-vector.js';
 import { fewValues, TextColumn } from './text-column.js';
 import type { TextStyle } from './text-style.js';
 import { FixedText, paddedView, TextWriter } from './text-writer.js';
 import { Kind, LONG_PRECISION } from './value-kinds.js';
-import { writeAscii, writeDouble, writeLong, writeNumber, writeSafeDecimal } from './value-writers.js';
+import { writeAscii, writeLong, writeNumber, writeSafeDecimal } from './value-writers.js';
 
 export interface TextRequest extends RowsToEncode {
   readonly style: TextStyle;
@@ -164,7 +165,7 @@ class RowWriter {
     }
     if (kind === Kind.boolean) return this.booleans[numbers[row]].write(out, at);
     if (kind === Kind.long) return writeLong(words[2 * row], words[2 * row + 1], column.scale, out, at);
-    const end = kind === Kind.double ? writeDouble(numbers[row], out, at) : -1;
+    const end = kind === Kind.double ? writeSpelled(words, row, out, at) : -1;
     return end >= 0 ? end : this.writeFormatted(column, row, out, at);
   }
 

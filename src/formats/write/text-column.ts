@@ -4,6 +4,7 @@ import { isCompact, numberRange } from '../../core/vectors/number-range.js';
 import { type BytesVector, type NumberArray, sliceVector, type Vector } from '../../core/vectors/vector.js';
 import { type Allocate, concatVectors, copyNumbers } from '../../core/vectors/vector-ops.js';
 import { wordsFromIntegers } from '../binary/integers.js';
+import { spellDoubles } from './spell-doubles.js';
 import { FixedText } from './text-writer.js';
 import { Kind, kindOf, NO_NUMBERS, NO_TEXT, NO_WORDS } from './value-kinds.js';
 
@@ -19,7 +20,7 @@ export class TextColumn {
   readonly prefix: FixedText;
   readonly nulls: Uint8Array | null;
   numbers: Float64Array = NO_NUMBERS;
-  /** The offsets of text, or the words of 64-bit values. */
+  /** The offsets of text, the words of 64-bit values, or the spellings of doubles. */
   words: Int32Array = NO_WORDS;
   codes: Int32Array | null = null;
   text: DataView = NO_TEXT;
@@ -38,7 +39,8 @@ export class TextColumn {
   /** For a column that gets no table. */
   unpack(scratch: Allocate): void {
     const { vector } = this;
-    if (vector.kind === 'number')
+    if (vector.kind === 'number' && this.kind === Kind.double) this.words = spellDoubles(vector, scratch);
+    else if (vector.kind === 'number')
       this.numbers = copyNumbers(vector.values, vector.length, scratch<Float64Array>(Float64Array, vector.length));
     else if (this.kind === Kind.long) this.words = wordsFromIntegers(vector, 2, scratch);
     else if (this.kind === Kind.text || this.kind === Kind.json) {

@@ -3,7 +3,6 @@
 import { civilFromDays } from '../../core/values/calendar.js';
 import { MICROS_PER_DAY } from '../../core/values/values.js';
 import { COLON, MINUS, POINT, SPACE, ZERO } from '../ascii.js';
-import { MARGIN, POWERS, productError } from '../exact-product.js';
 import { Kind } from './value-kinds.js';
 
 /** '0000' to '9999', as little-endian words. */
@@ -75,40 +74,6 @@ export function writeLong(low: number, high: number, scale: number, out: DataVie
   return insertPoint(scale, out, writeSplit(upper, lower, scale + 1, out, writeSign(high < 0, out, at)));
 }
 
-const double = new DataView(new ArrayBuffer(8));
-
-/**
- * The fewest digits that read back as the same double, or -1 for a value that takes an exponent or is too close to
- * call. The value is scaled exactly to 17 digits, and then rounded to 15, 16 or 17, whichever first stays within
- * half the gap to its neighbours.
- */
-export function writeDouble(value: number, out: DataView, at: number): number {
-  const magnitude = Math.abs(value);
-  if (!(magnitude >= 1e-4 && magnitude < 1e15)) return -1;
-  if (Math.floor(value) === value) return writeSafeDecimal(value, 0, out, at);
-  double.setFloat64(0, magnitude);
-  const exponentBits = double.getInt32(0) & 0x7ff0_0000;
-  // 1233 / 4096 is just under log10(2).
-  let scale = 16 - ((((exponentBits >> 20) - 1023) * 1233) >> 12);
-  if (magnitude * POWERS[scale] >= 1e17) scale--;
-  const scaled = magnitude * POWERS[scale];
-  const upper = Math.floor(scaled / 1e8);
-  const lower = scaled - upper * 1e8 - productError(upper, 1e8) + productError(magnitude, POWERS[scale]);
-  double.setInt32(0, exponentBits - (53 << 20));
-  double.setInt32(4, 0);
-  const halfGap = double.getFloat64(0) * POWERS[scale];
-  for (let unit = 100; unit >= 1; unit /= 10) {
-    const rounded = Math.round(lower / unit) * unit;
-    const error = Math.abs(rounded - lower);
-    if (error > halfGap + 1000 * MARGIN) continue;
-    if (error > Math.min(halfGap, unit / 2) - 1000 * MARGIN) break;
-    const end = writeSplit(upper, rounded, scale + 1, out, writeSign(value < 0, out, at));
-    const zeros = trailingZeros(out, end);
-    return insertPoint(scale - zeros, out, end - zeros);
-  }
-  return -1;
-}
-
 function trailingZeros(out: DataView, end: number): number {
   let count = 0;
   while (out.getUint8(end - count - 1) === ZERO) count++;
@@ -137,10 +102,9 @@ function writeTimestamp(timestamp: number, out: DataView, at: number): number {
   return end - trailingZeros(out, end);
 }
 
-/** A value of any kind that is held as one number, but a boolean. An instant is in UTC. -1 is as for `writeDouble`. */
+/** A value of any kind that is held as one number, but a boolean or a double. An instant is in UTC. */
 export function writeNumber(kind: Kind, value: number, scale: number, out: DataView, at: number): number {
   if (kind === Kind.exact) return writeSafeDecimal(value, scale, out, at);
-  if (kind === Kind.double) return writeDouble(value, out, at);
   if (kind === Kind.date) return writeDate(value, out, at);
   const end = writeTimestamp(value, out, at);
   return kind === Kind.timestamptz ? writeAscii('+00', out, end) : end;
