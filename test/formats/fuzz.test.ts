@@ -102,7 +102,7 @@ const number = joined(
   fc.constantFrom('', '-'),
   fc.oneof(digits(20), digits(4)),
   maybe(joined(fc.constant('.'), fc.oneof(digits(18), digits(3), fc.constantFrom('', '.', '1.2')))),
-  fc.constantFrom('', '', '', 'e5', 'E-12', 'e'),
+  fc.constantFrom('', '', '', 'e5', 'E-12', 'e', 'e+20', 'e-46', 'e269', 'e-255', 'e-320'),
 );
 const two = (max) => fc.nat(max).map((value) => String(value).padStart(2, '0'));
 const dash = fc.constant('-');
@@ -163,6 +163,8 @@ test.each([
 const ORDINARY_FIELDS = ['', '7', '-12', '"34"', '9007199254740993', 'é'.repeat(31), '"a,""b""\r\nc\r"', '""', ' 5 '];
 const ODD_FIELDS = [
   '5" disk',
+  '5"" x"',
+  '5 " x',
   '"a"b',
   '"a"",b"',
   ' "a,b"',

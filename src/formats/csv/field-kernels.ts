@@ -45,6 +45,7 @@ export const SETTINGS = [
   /** As in `ScanTarget`. For text, the limit is of bytes. */
   'mark',
   'lossless',
+  'isReal',
   'scale',
   'limit',
   'takesLongs',
@@ -57,6 +58,7 @@ type Setting = (typeof SETTINGS)[number];
 interface Field extends TextCursor {
   readonly end: I32;
   readonly row: I32;
+  readonly isQuoted: I32;
   setting(name: Setting): I32;
   readonly limit: I64;
   note(found: number): void;
@@ -112,12 +114,13 @@ function writeFieldKernel(name: string, read: ReadField, padded: boolean): Kerne
               note(Found.nulls);
               done();
             });
+            const isQuoted = local(0);
             when(hasQuotes, () => {
-              const isQuoted = local(load.u8(at).eq(setting('quote')));
+              isQuoted.set(load.u8(at).eq(setting('quote')));
               at.set(at.add(isQuoted));
               end.set(end.sub(isQuoted));
             });
-            const field = { at, end, row, giveUp, setting, limit: hoist(stated('limit')), note };
+            const field = { at, end, row, isQuoted, giveUp, setting, limit: hoist(stated('limit')), note };
             setCell(row, read(field, { base, size }));
             done(at.eq(end));
           });
@@ -146,7 +149,7 @@ export const readTextFields = fieldKernel('Text', (field, { base, size }) => {
   const length = local(end.sub(at));
   giveUp(length.gt(limit.toI32()));
   when(
-    hoist(load.i32(QUOTING.address).and(Quoting.pairs)),
+    hoist(load.i32(QUOTING.address).and(Quoting.pairs).ne(0)).and(field.isQuoted),
     () => copyUnpaired(field, { base, size }),
     () => writeCopy({ address: at, length }, local(base.add(size))),
   );
@@ -201,7 +204,11 @@ export const readDecimalFields = fieldKernel('Decimal', (field) => {
 });
 
 export const readFloatFields = fieldKernel('Float', (field) =>
-  scanDouble(field, { mark: field.setting('mark'), lossless: field.setting('lossless') }),
+  scanDouble(field, {
+    mark: field.setting('mark'),
+    lossless: field.setting('lossless'),
+    isReal: field.setting('isReal'),
+  }),
 );
 
 /** Text as a little-endian word. */

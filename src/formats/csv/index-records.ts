@@ -63,7 +63,7 @@ function readWindow(address: I32, syntax: Syntax, carry: Carry, quoting: Variabl
   const hitsOf = (members: readonly V128[]): V128[] =>
     vectors.map((vector) => local(union(members.map((bytes) => i8x16.eq(vector, bytes)))));
   // On ARM, gathering the bits takes far longer than finding that there are none.
-  const ifAny = (members: readonly V128[], use: (bits: I64) => void): void => {
+  const ifAny = (members: readonly V128[], use: (bits: Variable<I64>) => void): void => {
     const hits = hitsOf(members);
     when(v128.anyTrue(union(hits)), () => use(local(bitsOf(hits))));
   };
@@ -74,11 +74,17 @@ function readWindow(address: I32, syntax: Syntax, carry: Carry, quoting: Variabl
   const [afterClosers, misplaced] = [local(carry.afterCloser), local(word(0))];
   // A quote opens only after a mark, and closes only before one.
   ifAny(syntax.quotes, (quotes) => {
-    marks.set(marks.or(quotes));
-    quoted.set(quoted.xor(runningXor(quotes)));
+    // Any other that would open is an ordinary character, as in 5" disk, unless it comes after a blank.
+    loop((leaveIf) => {
+      marks.set(separators.or(quotes));
+      quoted.set(carry.inQuotes.xor(runningXor(quotes)));
+      misplaced.set(without(quotes.and(quoted), marks.shl(1).or(carry.afterMark)));
+      leaveIf(misplaced.eq(0));
+      leaveIf(load.u8(address.add(misplaced.ctz().toI32()).sub(1)).le(SPACE));
+      quotes.set(quotes.xor(misplaced.and(misplaced.mul(-1))));
+    });
     closers.set(without(quotes, quoted));
     afterClosers.set(afterClosers.or(closers.shl(1)));
-    misplaced.set(without(quotes.and(quoted), marks.shl(1).or(carry.afterMark)));
     // Two together stand for one, unless another character is the escape.
     const pairs = quotes.and(afterClosers);
     if (syntax.escapes) misplaced.set(misplaced.or(pairs));

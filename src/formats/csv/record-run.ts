@@ -116,6 +116,7 @@ export class RecordRun {
       trimsEnd: trim,
       mark: column?.mark,
       lossless: column?.lossless,
+      isReal: column?.isReal,
       scale: column?.scale,
       limit: column?.scanner === ScannerKind.text ? column.maxBytes : column?.limit,
       takesLongs: column?.max === 2 ** 63,

@@ -55,6 +55,7 @@ export class ColumnBuffer implements IntegerTarget {
   readonly mark: number;
   readonly order: DateOrder | undefined;
   readonly lossless: boolean;
+  readonly isReal: boolean;
   readonly zoned: boolean | undefined;
   readonly scanner: ScannerKind;
   /** Whether the scanner reads dates or times, which JSON has in quotes. */
@@ -104,6 +105,7 @@ export class ColumnBuffer implements IntegerTarget {
     this.mark = tested ? mark.charCodeAt(0) : NO_MATCH;
     this.order = (untested & DATE_READINGS) === DATE_READINGS ? undefined : plan.spelling.order;
     this.lossless = plan.inferred;
+    this.isReal = type.kind === 'real';
     this.nullable = plan.nullable;
     this.zoned = scansZoned(plan, rules);
     this.isJson = type.kind === 'json';

@@ -12,11 +12,11 @@ const TEXT = threadField(COPIED_BYTES + 16);
 const VALUE = threadField(8);
 
 /** Gives the length of the number in `TEXT`, or 0. */
-const scanKernel = new Kernel('scanDouble', ['i32', 'i32'], 'i32', (mark, lossless) => {
+const scanKernel = new Kernel('scanDouble', ['i32', 'i32', 'i32'], 'i32', (mark, lossless, isReal) => {
   const at = local(TEXT.address);
   store.u8(at, 0, COPIED_BYTES);
   const giveUp = (test: I32): void => when(test, () => finish(constant('i32', 0)));
-  store.f64(VALUE.address, scanDouble({ at, giveUp }, { mark, lossless }));
+  store.f64(VALUE.address, scanDouble({ at, giveUp }, { mark, lossless, isReal }));
   return at.sub(TEXT.address);
 });
 
@@ -35,9 +35,9 @@ export class FloatScanner {
   }
 
   /** The length of the number that starts at `from`, or 0. */
-  scan(view: DataView, from: number, mark: number, lossless: boolean): number {
+  scan(view: DataView, from: number, mark: number, lossless: boolean, isReal: boolean): number {
     const { text } = this;
     for (let i = 0; i < COPIED_BYTES / 4; i++) text[i] = view.getInt32(from + 4 * i, true);
-    return this.machine.use(scanKernel)(mark, +lossless);
+    return this.machine.use(scanKernel)(mark, +lossless, +isReal);
   }
 }

@@ -4,8 +4,8 @@ import { EACH_BYTE } from '../../core/wasm/byte-kernels.js';
 import { declare, local, loop, type Variable, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, int64, load, select, without } from '../../core/wasm/values.js';
 import { LOWER_CASE, MINUS, PLUS, ZERO } from '../ascii.js';
-import { MARGIN, POWERS, productError } from '../exact-product.js';
-import { floatPower, MOST_DIGITS, wholePower } from '../powers-of-ten.js';
+import { POWERS, productError } from '../exact-product.js';
+import { floatPower, MOST_DIGITS, MOST_EXPONENT, powerRest, wholePower } from '../powers-of-ten.js';
 
 export interface TextCursor {
   readonly at: Variable<I32>;
@@ -16,6 +16,7 @@ export interface TextCursor {
 export interface NumberStyle {
   readonly mark: I32;
   readonly lossless: I32;
+  readonly isReal: I32;
 }
 
 export function eachByte(byte: number): I64 {
@@ -134,64 +135,65 @@ function refuseWhole({ giveUp }: TextCursor, count: I32, alone: I32): void {
 const LETTER_E = 0x65;
 /** A double holds any number below this, and gives its digits back. */
 const SHORT_DIGITS = 1e15;
+/** A REAL's range reaches past this power of ten, either way. */
+const REAL_EXPONENT = 37;
 
 /** The double that is nearest to the text. */
-export function scanDouble(cursor: TextCursor, { mark, lossless }: NumberStyle): F64 {
+export function scanDouble(cursor: TextCursor, { mark, lossless, isReal }: NumberStyle): F64 {
   const { at, giveUp } = cursor;
   const { isNegative, digits, decimals } = scanNumeral(cursor, mark, 1);
-  const places = local(decimals);
+  const exponent = local(decimals.mul(-1));
   when(load.u8(at).or(LOWER_CASE).eq(LETTER_E), () => {
     const sign = local(load.u8(at, 1));
     const isSigned = local(sign.eq(MINUS).or(sign.eq(PLUS)));
     at.set(at.add(isSigned).add(1));
     const written = local(constant('i64', 0));
-    giveUp(scanDigits(cursor, written).sub(1).ge(2));
+    giveUp(scanDigits(cursor, written).sub(1).ge(3));
     // With neither a point nor a sign it may be a code, such as 7E2.
     giveUp(isSigned.or(decimals).eq(0).and(lossless));
-    places.set(select(sign.eq(MINUS), places.add(written.toI32()), places.sub(written.toI32())));
+    exponent.set(exponent.add(select(sign.eq(MINUS), written.mul(-1), written).toI32()));
   });
+  giveUp(isReal.and(exponent.add(REAL_EXPONENT).gt(2 * REAL_EXPONENT - MOST_DIGITS)));
   const value = declare('f64');
-  const isShort = local(digits.lt(SHORT_DIGITS));
-  // With both sides exact, one multiplication or division rounds correctly.
-  const multiply = (): void => {
-    giveUp(isShort.eq(0).or(places.mul(-1).ge(POWERS.length)));
-    value.set(digits.toF64().mul(floatPower(places.mul(-1))));
-  };
-  const divide = (): void =>
-    when(
-      isShort,
-      () => value.set(digits.toF64().div(floatPower(places))),
-      () => value.set(divideLong(cursor, digits, local(floatPower(places)), lossless)),
-    );
-  when(places.lt(POWERS.length), divide, multiply);
+  const places = local(exponent.mul(-1));
+  // With both sides exact, one division rounds correctly.
+  when(
+    digits.lt(SHORT_DIGITS).and(places.lt(POWERS.length)),
+    () => value.set(digits.toF64().div(floatPower(places))),
+    () => value.set(scaleLong(cursor, digits, exponent, lossless)),
+  );
   return value.bits().or(isNegative.toI64().shl(63)).asF64();
 }
 
 /** Of 64 bits, those that a double has no room for. */
 const SPARE_BITS = 11;
-/** More than rounding can add to a remainder. */
-const REMAINDER_MARGIN = 1e-6;
+/** More than the error of the product below, as a share of it. */
+const PRODUCT_MARGIN = 2 ** -90;
+/** And as a share of its last digit. */
+const DIGIT_MARGIN = 1e-6;
 
 /**
- * The double nearest to a quotient whose dividend is too long for a double. It gives up if that is too close to call,
- * or, with `lossless`, if the double would not give the dividend's digits back.
+ * The double nearest to `digits` times a power of ten, each of which is held as the sum of two doubles. It gives up if
+ * that is too close to call, or, with `lossless`, if the double would not give the digits back.
  */
-function divideLong({ giveUp }: TextCursor, digits: I64, divisor: F64, lossless: I32): F64 {
-  const dividend = local(
+function scaleLong({ giveUp }: TextCursor, digits: I64, exponent: I32, lossless: I32): F64 {
+  giveUp(exponent.add(MOST_EXPONENT).gt(2 * MOST_EXPONENT));
+  const upper = local(
     digits
       .shr(SPARE_BITS)
       .toF64()
       .mul(2 ** SPARE_BITS),
   );
-  const rest = digits.and(2 ** SPARE_BITS - 1).toF64();
-  // The quotient need only be close, since its remainder is exact.
-  const inverse = local(constant('f64', 1).div(divisor));
-  const quotient = local(dividend.mul(inverse));
-  const remainder = local(dividend.sub(quotient.mul(divisor)).sub(productError(quotient, divisor)).add(rest));
-  const correction = local(remainder.mul(inverse));
-  const value = local(quotient.add(correction.mul(1 + MARGIN)));
-  giveUp(value.ne(quotient.add(correction.mul(1 - MARGIN))));
-  const error = remainder.sub(value.sub(quotient).mul(divisor)).abs();
-  giveUp(error.gt(0.5 - REMAINDER_MARGIN).and(lossless));
+  const lower = local(digits.and(2 ** SPARE_BITS - 1).toF64());
+  const rounded = local(upper.add(lower));
+  const rest = lower.sub(rounded.sub(upper));
+  const power = local(floatPower(exponent));
+  const product = local(rounded.mul(power));
+  const correction = local(productError(rounded, power).add(rounded.mul(powerRest(exponent)).add(rest.mul(power))));
+  const margin = local(product.mul(PRODUCT_MARGIN));
+  const value = local(product.add(correction.add(margin)));
+  giveUp(value.ne(product.add(correction.sub(margin))));
+  const error = correction.sub(value.sub(product)).abs();
+  giveUp(error.gt(power.mul(0.5 - DIGIT_MARGIN)).and(lossless));
   return value;
 }

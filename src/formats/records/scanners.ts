@@ -36,6 +36,8 @@ export interface DigitsTarget extends ScanTarget {
   /** Over the same memory as the bytes that are scanned. */
   readonly view: DataView;
   readonly floats: FloatScanner;
+  /** Whether floats must lie within the range of a REAL. */
+  readonly isReal?: boolean;
 }
 
 /** A column that can also take values past 2^53. */
@@ -112,7 +114,7 @@ export function scanDecimal(bytes: Uint8Array, from: number, target: ScanTarget,
 
 export function scanFloat(_bytes: Uint8Array, from: number, target: DigitsTarget, row: number): number {
   const { floats } = target;
-  const length = floats.scan(target.view, from, target.mark, target.lossless);
+  const length = floats.scan(target.view, from, target.mark, target.lossless, target.isReal === true);
   target.cells[row] = floats.value[0];
   return length === 0 ? NO_MATCH : from + length;
 }
