@@ -46,6 +46,41 @@ describe('a rewrite raises no new error, and hides none', () => {
   });
 });
 
+it.each([
+  'SELECT * FROM (SELECT k, count(*) FROM f a FULL JOIN f b USING (k) GROUP BY 1) t WHERE 1 = 0',
+  'SELECT * FROM (SELECT rank() OVER (ORDER BY id) FROM f ORDER BY 1 LIMIT 5) t WHERE NULL',
+  'SELECT * FROM (SELECT count(*) FROM f) t WHERE false',
+  'SELECT * FROM (SELECT k FROM f WHERE false) a LEFT JOIN (SELECT k, sum(id) FROM f GROUP BY 1) b USING (k)',
+  "SELECT * FROM (SELECT 'x' AS kind, a.id FROM f a FULL JOIN f b USING (k)) t WHERE kind = 'y'",
+  'WITH RECURSIVE r (n) AS (SELECT id FROM d UNION ALL SELECT n + 1 FROM r) SELECT * FROM r WHERE false',
+])('what can give no row reads no table: %s', async (sql) => {
+  expect(await lines(db, sql)).toEqual([]);
+  expect((await lines(db, `EXPLAIN ${sql}`)).join()).not.toContain('Scan on');
+});
+
+it.each([
+  ['SELECT count(*), max(id) FROM f WHERE false', ['0|NULL']],
+  ['SELECT k, count(*) FROM f WHERE false GROUP BY ROLLUP (k)', ['NULL|0']],
+  ['SELECT count(*) FROM d LEFT JOIN (SELECT * FROM f WHERE false) e USING (id)', ['3']],
+  ['SELECT count(*) FROM (SELECT * FROM f WHERE false) e FULL JOIN d USING (id)', ['3']],
+  ['SELECT count(*) FROM d WHERE id NOT IN (SELECT k FROM f GROUP BY k HAVING false)', ['3']],
+  ['SELECT sum((SELECT count(*) + 1 FROM f WHERE k = d.id AND false)) FROM d', ['3']],
+  ['WITH RECURSIVE r (n) AS (SELECT id FROM d UNION ALL SELECT n + 1 FROM r WHERE false) SELECT sum(n) FROM r', ['6']],
+  [
+    'WITH c AS (SELECT k FROM f GROUP BY k) SELECT count(*) FROM (SELECT * FROM c WHERE false UNION ALL SELECT * FROM c) u',
+    ['4'],
+  ],
+])('an empty input leaves the rows that do not need it: %s', async (sql, expected) => {
+  expect(await lines(db, sql)).toEqual(expected);
+});
+
+it('plans a function alike under each of its spellings', async () => {
+  const planOf = (calls) => lines(db, `EXPLAIN SELECT max(${calls}) FROM d`);
+  expect(await planOf('len(substr(name, id)) + pow(id, 2)')).toEqual(
+    await planOf('length(substring(name, id)) + power(id, 2)'),
+  );
+});
+
 describe('a volatile value is drawn once', () => {
   it.each([
     'SELECT count(*) FROM (SELECT random() AS r FROM f) t WHERE r <> r',

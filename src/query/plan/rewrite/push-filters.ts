@@ -1,16 +1,16 @@
 import { partition } from '../../../core/partition.js';
-import { batchOf } from '../../../core/vectors/vector-builder.js';
 import { isVolatile } from '../../expr/effects.js';
 import type { Expr } from '../../expr/expr.js';
 import { exprKey } from '../../expr/identity.js';
 import { tellsZerosApart } from '../../expr/signed-zeros.js';
 import { isFalse, simplifyFilters } from '../../expr/simplify.js';
 import { readsOnly, renaming } from '../../expr/trees.js';
-import { outputColumns, outputIds } from '../../logical/columns.js';
+import { outputIds } from '../../logical/columns.js';
 import { filter } from '../../logical/nodes.js';
 import type { Aggregate, Filter, Plan, Project, Scan, Union } from '../../logical/plan.js';
 import { mapInputs, SharedInputs } from '../../logical/traverse.js';
 import type { Planning } from '../planning.js';
+import { collapseIfEmpty, emptied } from './empty-plans.js';
 import { Inliner } from './inliner.js';
 import { type Pushdown, pushIntoJoin } from './push-into-join.js';
 
@@ -28,6 +28,11 @@ class FilterPushdown implements Pushdown {
   }
 
   push(plan: Plan, filters: readonly Expr[], later: readonly Expr[] = []): Plan {
+    if (filters.some(isFalse)) return emptied(plan);
+    return collapseIfEmpty(this.pushInto(plan, filters, later));
+  }
+
+  private pushInto(plan: Plan, filters: readonly Expr[], later: readonly Expr[]): Plan {
     switch (plan.kind) {
       case 'scan':
         return filters.length === 0 ? plan : intoScan(plan, simplifyFilters([...plan.filters, ...filters]));
@@ -92,17 +97,7 @@ class FilterPushdown implements Pushdown {
 
 /** `filters` are simplified, and replace the scan's own. */
 export function intoScan(scan: Scan, filters: Expr[]): Plan {
-  if (!filters.some(isFalse)) return { ...scan, filters: withoutRepeats(filters) };
-  const columns = outputColumns(scan);
-  return {
-    kind: 'values',
-    inputs: [],
-    columns,
-    batch: batchOf(
-      [],
-      columns.map(({ type }) => type),
-    ),
-  };
+  return filters.some(isFalse) ? emptied(scan) : { ...scan, filters: withoutRepeats(filters) };
 }
 
 /** A derived filter can arrive twice. Repeats of a `within` have been merged already. */
