@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compareBytes } from '../../src/core/bytes.js';
+import { roundAsPrinted } from '../../src/core/values/cast.js';
 import {
   complement,
   contains,
@@ -70,5 +71,33 @@ test('sets of values combine as their conditions do', () => {
       expect(coverage(set, low, low + 1)).toBe(span.every(holds) ? 'all' : span.some(holds) ? 'some' : 'none');
     }),
     SEEDED,
+  );
+});
+
+test('a double is rounded by the digits that it is printed with', () => {
+  const printed = new Intl.NumberFormat('en', { useGrouping: false, maximumSignificantDigits: 21 });
+  // Short decimals, which are often ties, and the doubles on either side of them.
+  const nearShort = fc
+    .tuple(
+      fc.bigInt({ min: 1n, max: 10n ** 17n }),
+      fc.nat(16),
+      fc.constantFrom('', '5'),
+      fc.nat(6),
+      fc.constantFrom(-1n, 0n, 0n, 1n),
+    )
+    .map(([digits, cut, last, places, steps]) => {
+      const value = Float64Array.of(Number(`${digits / 10n ** BigInt(cut) + 1n}${last}e-${places}`));
+      new BigInt64Array(value.buffer)[0] += steps;
+      return value[0];
+    });
+  fc.assert(
+    fc.property(nearShort, fc.nat(6), fc.constantFrom(1, -1), (size, places, sign) => {
+      const [whole, fraction = ''] = printed.format(size).split('.');
+      const kept = BigInt(whole + fraction.padEnd(places, '0').slice(0, places));
+      const signed = (digits) => exact(BigInt(sign) * digits);
+      expect(roundAsPrinted(sign * size, places, 'truncate')).toBe(signed(kept));
+      expect(roundAsPrinted(sign * size, places, 'nearest')).toBe(signed(fraction[places] >= '5' ? kept + 1n : kept));
+    }),
+    { seed: 1, numRuns: 3000 },
   );
 });

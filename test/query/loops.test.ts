@@ -119,6 +119,7 @@ function trees(depth) {
   const integer = (same) => [
     ...numeric(same, '+', '-', '*', '/', '%'),
     made(call, oneOf('bitand', 'bitor', 'bitxor'), same, same),
+    made(call, oneOf('bit_shift_right'), same, places),
   ];
   const quotients = (type, suffix) =>
     made(
@@ -133,7 +134,7 @@ function trees(depth) {
       ...integer(int),
       big,
       quotients(INT, '.cast'),
-      made(call, oneOf('length', 'octet_length'), text),
+      made(call, oneOf('length', 'octet_length', 'ascii'), text),
       made(call, oneOf('starts_with', 'ends_with', 'contains', 'strpos'), text, fc.oneof(text, separators)),
     ],
     big: [...integer(big), int, made(typed, oneOf(BIGINT), oneOf('operand.abs', 'operand.negate'), int)],
@@ -145,7 +146,8 @@ function trees(depth) {
     float: [
       ...numeric(float, '+', '*', '/'),
       quotients(DOUBLE, ''),
-      made(call, oneOf('sqrt'), float),
+      made(call, oneOf('sqrt', 'ln', 'exp', 'sin'), float),
+      made(call, oneOf('power', 'log'), float, float),
       made(call, oneOf('date_part'), units, time),
       made(
         call,
@@ -156,7 +158,7 @@ function trees(depth) {
     text: [
       made(call, oneOf('left', 'right', 'substring'), text, fc.oneof(places, int)),
       made(call, oneOf('substring'), text, fc.oneof(places, int), fc.oneof(places, int)),
-      made(call, oneOf('upper', 'lower', 'btrim'), text),
+      made(call, oneOf('upper', 'lower', 'btrim', 'reverse', 'md5'), text),
       made(call, oneOf('btrim', 'ltrim', 'rtrim'), text, separators),
       made(call, oneOf('textcat', 'concat', 'concat_ws'), text, text, separators),
       made(

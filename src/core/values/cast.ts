@@ -192,10 +192,29 @@ function toFloat(from: SqlType, to: SqlType): Caster {
   };
 }
 
-/** Goes by the digits that the float is printed with, so 2.675 rounds up although it is held as 2.67499... */
 function floatToDecimal(value: number, from: SqlType, to: SqlType): Exact {
-  const { digits, scale } = printedDigits(from.kind === 'real' ? shortestReal(value) : value);
-  return rangeCheck(to)(rescale(digits, scale, scaleOf(to)));
+  return rangeCheck(to)(roundAsPrinted(from.kind === 'real' ? shortestReal(value) : value, scaleOf(to), 'nearest'));
+}
+
+/** A decimal of up to 15 digits is the printed form of the double nearest to it. This leaves room for a final 5. */
+const MAX_SHORT_ROUNDING = 1e14;
+
+/**
+ * A finite double as an unscaled decimal with that many places. It goes by the digits that the double is printed with,
+ * so 2.675 rounds up although it is held as 2.67499...
+ */
+export function roundAsPrinted(value: number, places: number, rounding: Rounding): Exact {
+  const size = Math.abs(value);
+  const unit = places >= 0 && places <= SAFE_DIGITS ? (powerOfTen(places) as number) : Number.NaN;
+  if (size * unit < MAX_SHORT_ROUNDING && (rounding === 'nearest' || rounding === 'truncate')) {
+    // One division gives the double nearest to a short decimal. Comparing with that spares spelling any digits.
+    const near = Math.round(size * unit);
+    const whole = near / unit > size ? near - 1 : near;
+    const rounded = rounding === 'nearest' && size >= (whole + 0.5) / unit ? whole + 1 : whole;
+    return value < 0 ? 0 - rounded : rounded;
+  }
+  const { digits, scale } = printedDigits(value);
+  return rescale(digits, scale, places, rounding);
 }
 
 /** The shortest decimal that stands for a finite double. Its scale may be negative. */

@@ -8,7 +8,7 @@ import { vectorOf } from '../../core/vectors/vector-builder.js';
 import { allocateNew } from '../../core/vectors/vector-ops.js';
 import { isVolatile } from '../expr/effects.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
-import { castTo, column, columnsIn, constant, mapArgs } from '../expr/trees.js';
+import { castTo, column, columnsIn, constant, isCostly, mapArgs } from '../expr/trees.js';
 import { scalarFunction } from '../functions/catalogue.js';
 import { inlinedCall } from './expressions/write-call.js';
 import { canWriteCast } from './expressions/write-cast.js';
@@ -87,13 +87,6 @@ function tabulateLabels(expr: Expr): Tabulation | undefined {
   }
   const results = withDictionary(vectorOf(labels, expr.type));
   return { key: { kind: 'case', type: INT, args }, results, layout: layoutOfVector(results, expr.type) };
-}
-
-function isCostly(expr: Expr): boolean {
-  if (expr.kind === 'call') return true;
-  if (expr.kind === 'cast' && isString(expr.args[0].type)) return true;
-  if (isString(expr.type)) return expr.args.length > 0;
-  return (expr.args as readonly Expr[]).some(isCostly);
 }
 
 function tabulate({ key, parameter, body }: Split, layout: Layout): Tabulation | undefined {

@@ -1,4 +1,4 @@
-import { BOOLEAN, type SqlType, sameType } from '../../core/values/types.js';
+import { BOOLEAN, isString, type SqlType, sameType } from '../../core/values/types.js';
 import type { Value } from '../../core/values/values.js';
 import type { ColumnExpr, ColumnId, ConstantExpr, Expr } from './expr.js';
 
@@ -93,6 +93,10 @@ export function orElse(value: Expr, fallback: number): Expr {
   return { kind: 'coalesce', type: value.type, args: [value, constant(fallback, value.type)] };
 }
 
-export function hasCall(expr: Expr): boolean {
-  return expr.kind === 'call' || expr.args.some(hasCall);
+/** Whether it calls a function, or reads or makes text. Looking up its result is then quicker than computing it. */
+export function isCostly(expr: Expr): boolean {
+  if (expr.kind === 'call') return true;
+  if (expr.kind === 'cast' && isString(expr.args[0].type)) return true;
+  if (isString(expr.type)) return expr.args.length > 0;
+  return (expr.args as readonly Expr[]).some(isCostly);
 }

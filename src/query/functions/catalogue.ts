@@ -4,7 +4,7 @@ import { BIT_FUNCTIONS } from './bits.js';
 import { COMPARISON_OPERATIONS } from './comparison-keys.js';
 import { CONVERSIONS } from './conversions.js';
 import { DATE_FUNCTIONS } from './dates.js';
-import { type FunctionTable, overloaded, type ScalarFunction } from './function.js';
+import type { FunctionTable, ScalarFunction } from './function.js';
 import { INTERVAL_FUNCTIONS, INTERVAL_OPERATIONS } from './intervals.js';
 import { JSON_FUNCTIONS, JSON_OPERATIONS } from './json/tables.js';
 import { MATCH_FUNCTIONS } from './match.js';
@@ -17,15 +17,18 @@ import { TEXT_FUNCTIONS } from './text.js';
 import { ZONE_OPERATIONS } from './time-zones.js';
 import { VARIADIC_FUNCTIONS } from './variadic.js';
 
-/** Other spellings, by the name that the tables use. */
-const ALIASES: Readonly<Record<string, readonly string[]>> = {
-  btrim: ['trim'],
-  ceil: ['ceiling'],
-  length: ['char_length', 'character_length'],
-  power: ['pow'],
-  strpos: ['position', 'instr'],
-  substring: ['substr'],
-};
+/** Other spellings, with the functions that each may mean. Plans hold only the functions' own names. */
+const ALIASES = new Map<string, readonly string[]>([
+  ['ceiling', ['ceil']],
+  ['char_length', ['length']],
+  ['character_length', ['length']],
+  ['instr', ['strpos']],
+  ['len', ['length', 'cardinality']],
+  ['position', ['strpos']],
+  ['pow', ['power']],
+  ['substr', ['substring']],
+  ['trim', ['btrim']],
+]);
 
 const INTERNAL_FUNCTIONS: FunctionTable = {
   ...ARRAY_OPERATIONS,
@@ -55,20 +58,22 @@ const FUNCTIONS = new Map(
     BINARY_FUNCTIONS,
     ARRAY_FUNCTIONS,
     JSON_FUNCTIONS,
-    { len: overloaded(TEXT_FUNCTIONS.length, ARRAY_FUNCTIONS.cardinality) },
     INTERNAL_FUNCTIONS,
-  ]
-    .flatMap((table) => Object.entries(table))
-    .flatMap(([name, definition]) => [name, ...(ALIASES[name] ?? [])].map((alias) => [alias, definition] as const)),
+  ].flatMap((table) => Object.entries(table)),
 );
 
-/** By its name in lower case. */
+/** By its own name, in lower case. */
 export function scalarFunction(name: string): ScalarFunction | undefined {
   return FUNCTIONS.get(name);
 }
 
+/** The own names of the functions that a spelling may mean. A call takes the first that accepts its arguments. */
+export function functionsSpelled(spelling: string): readonly string[] {
+  return ALIASES.get(spelling) ?? (FUNCTIONS.has(spelling) ? [spelling] : []);
+}
+
 export function scalarFunctionNames(): string[] {
-  return [...FUNCTIONS.keys()].filter((name) => !isInternal(name));
+  return [...FUNCTIONS.keys(), ...ALIASES.keys()].filter((name) => !isInternal(name));
 }
 
 /** Whether a function is only for the binder to call. */

@@ -1,5 +1,6 @@
 import { divisionByZero } from '../../core/errors.js';
-import { asDecimal, outOfRange, printedDigits, rangeCheck, rescale } from '../../core/values/cast.js';
+import { SAFE_DIGITS } from '../../core/text/numbers.js';
+import { asDecimal, outOfRange, rangeCheck, rescale, roundAsPrinted } from '../../core/values/cast.js';
 import { type Rounding, remainderExact } from '../../core/values/rounding.js';
 import {
   BIGINT,
@@ -13,7 +14,7 @@ import {
   type SqlType,
   scaleOf,
 } from '../../core/values/types.js';
-import type { Exact } from '../../core/values/values.js';
+import { type Exact, powerOfTen } from '../../core/values/values.js';
 import { ofIntegers } from './bits.js';
 import {
   type ArgumentType,
@@ -58,12 +59,12 @@ export function clampPlaces(places: number): number {
   return Math.min(Math.max(places, -MAX_PLACES), MAX_PLACES);
 }
 
+/** Rounds the shortest decimal form, which gives what a reader of that form expects: 1.005 becomes 1.01. */
 function roundFloat(value: number, places: number, rounding: Rounding): number {
-  if (!Number.isFinite(value)) return value;
-  // Rounding the shortest decimal form gives what a reader of that form expects: 1.005 becomes 1.01.
-  const { digits, scale } = printedDigits(value);
-  if (scale <= places) return value;
-  return Number(`${rescale(digits, scale, places, rounding)}e${-places}`);
+  if (!Number.isFinite(value) || value === 0) return value;
+  const digits = roundAsPrinted(value, places, rounding);
+  const areExactDoubles = typeof digits === 'number' && places >= 0 && places <= SAFE_DIGITS;
+  return areExactDoubles ? digits / (powerOfTen(places) as number) : Number(`${digits}e${-places}`);
 }
 
 /** A decimal keeps as many places as it is rounded to, if that is known before the rows are. */

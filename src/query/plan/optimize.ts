@@ -1,7 +1,7 @@
 import type { ThreadContext } from '../../core/threads/tasks.js';
 import type { ColumnExpr, Expr } from '../expr/expr.js';
 import { simplifyFilters } from '../expr/simplify.js';
-import { column, hasCall } from '../expr/trees.js';
+import { column, isCostly } from '../expr/trees.js';
 import { sourceOf } from '../logical/columns.js';
 import { aggregate, project } from '../logical/nodes.js';
 import type { Plan, Query } from '../logical/plan.js';
@@ -123,8 +123,8 @@ function asPlainTotal(plan: Plan): Plan | undefined {
     return total && project(total, plan.outputs);
   }
   if (plan.kind !== 'aggregate' || plan.keys.length > 0 || plan.calls.some(needsExpanding)) return undefined;
-  // Whether a function is worth tabulating depends on an estimate of the rows.
-  if (plan.calls.some(({ argument }) => argument && hasCall(argument))) return undefined;
+  // Whether an expression is worth tabulating depends on an estimate of the rows.
+  if (plan.calls.some(({ argument }) => argument && isCostly(argument))) return undefined;
   const [input] = plan.inputs;
   if (input.kind === 'scan') return plan;
   if (input.kind !== 'filter' || input.inputs[0].kind !== 'scan' || !input.filters.every(isPlainTest)) return undefined;

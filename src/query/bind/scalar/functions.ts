@@ -2,7 +2,7 @@ import { BitloomError } from '../../../core/errors.js';
 import { didYouMean } from '../../../core/suggest.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
 import type { Expr } from '../../expr/expr.js';
-import { isInternal, scalarFunction, scalarFunctionNames } from '../../functions/catalogue.js';
+import { functionsSpelled, isInternal, scalarFunctionNames } from '../../functions/catalogue.js';
 import type { Call, Expression } from '../../parse/ast.js';
 import { errorAt, unsupported } from '../../parse/errors.js';
 import { aggregateNames, bindAggregate, isAggregate } from '../grouping/aggregates.js';
@@ -34,7 +34,7 @@ export function bindCall(call: Call, scope: Scope): Expr {
     throw unsupported(call, `the function ${name}; use an identity column, RETURNING and ALTER COLUMN ... RESTART`);
   if (needsWindow(name)) throw errorAt(call, 'invalid', `${name} needs OVER (...)`, '42809');
   const form = SPECIAL_FORMS.get(name);
-  const isBuiltIn = form || isSetFunction(name) || (scalarFunction(name) && !isInternal(name));
+  const isBuiltIn = form || isSetFunction(name) || (functionsSpelled(name).length > 0 && !isInternal(name));
   const defined = isBuiltIn ? undefined : scope.binding.context.catalog.function?.(name);
   if (!isBuiltIn && !defined) throw unknownFunction(name);
   refuseAggregateSyntax(call);

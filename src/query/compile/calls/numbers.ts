@@ -1,16 +1,13 @@
-import { DOUBLE, isFloat } from '../../../core/values/types.js';
+import { isFloat } from '../../../core/values/types.js';
 import type { Bounds } from '../../../core/values/values.js';
-import { threadField } from '../../../core/wasm/kernel.js';
-import { currentMachine } from '../../../core/wasm/machine.js';
-import { local, store, when } from '../../../core/wasm/statements.js';
+import { local, when } from '../../../core/wasm/statements.js';
 import { constant, type F64, type I64, select } from '../../../core/wasm/values.js';
 import type { ArithmeticExpr } from '../../expr/expr.js';
-import { MATH_FUNCTIONS } from '../../functions/maths.js';
 import { OF_OPERAND } from '../../functions/quotients.js';
 import { writeArithmetic, writeExact } from '../expressions/write-arithmetic.js';
-import { writeComparison } from '../expressions/write-compare.js';
-import { fitsInt64 } from '../layout.js';
-import { asFloat, asInteger, type LoopOperand, unlessNull, valueOfFlag } from '../loops/operand.js';
+import { fitsInt64, isNarrow } from '../layout.js';
+import { asFloat, asInteger, unlessNull } from '../loops/operand.js';
+import { writeCallBack } from './call-back.js';
 import {
   type CallInliner,
   directionOf,
@@ -19,6 +16,7 @@ import {
   type Inliners,
   integerResult,
   magnitudeOf,
+  numberIn,
 } from './inlined.js';
 
 export function ofFloat(write: (value: F64) => F64): Inlined {
@@ -63,24 +61,13 @@ const sign: CallInliner = (_, [layout]) => {
   };
 };
 
-/**
- * The negative number whose square root was asked for. It is passed to the catalogue's function, which words the error.
- */
-const rootless = threadField(8);
-
-function failAtRoot(): unknown {
-  const { view, base } = currentMachine();
-  return MATH_FUNCTIONS.sqrt.implement([DOUBLE], DOUBLE)(view.getFloat64(base + rootless.offset, true));
-}
-
-const sqrt: CallInliner = () => ({
-  write(writer, [operand], isNull) {
-    const value = asFloat(operand);
-    when(unlessNull(isNull, value.lt(0).and(value.gt(-Infinity))), () => {
-      store.f64(rootless.address, value);
-      writer.fail(failAtRoot);
-    });
-    return floatResult(isNull, value.sqrt());
+const sqrt: CallInliner = (call) => ({
+  write(_, operands, isNull) {
+    const value = asFloat(operands[0]);
+    const root = local(value.sqrt());
+    // The catalogue's function words the error.
+    when(unlessNull(isNull, value.lt(0)), () => root.set(writeCallBack(call, operands)));
+    return floatResult(isNull, root);
   },
 });
 
@@ -93,29 +80,6 @@ const mod: CallInliner = ({ type, args: [dividend, divisor] }, layouts) => {
     write: (writer, operands) => writeArithmetic(writer, remainder, operands),
   };
 };
-
-/** The result is one of the operands. Of equal ones, it is the first. */
-function extreme(comparison: '<' | '>'): CallInliner {
-  return ({ type }, layouts) => {
-    if (!isFloat(type) && !layouts.every(fitsInt64)) return undefined;
-    return {
-      skipsNulls: true,
-      bounds: layouts.reduce<Bounds<number>>(
-        (a, b) => ({ min: Math.min(a.min, b.min), max: Math.max(a.max, b.max) }),
-        layouts[0],
-      ),
-      write: (writer, operands) =>
-        operands.reduce((best, next): LoopOperand => {
-          const beats = writeComparison(writer, comparison, next, best).or(valueOfFlag(best.isNull));
-          const isTaken = local(unlessNull(next.isNull, beats));
-          const isNull = best.isNull && next.isNull && local(best.isNull.and(next.isNull));
-          return isFloat(type)
-            ? floatResult(isNull, select(isTaken, asFloat(next), asFloat(best)))
-            : integerResult(isNull, select(isTaken, asInteger(next), asInteger(best)));
-        }),
-    };
-  };
-}
 
 function bitwise(operator: 'and' | 'or' | 'xor'): CallInliner {
   return (_, layouts) => {
@@ -133,6 +97,17 @@ function bitwise(operator: 'and' | 'or' | 'xor'): CallInliner {
   };
 }
 
+/** By a constant. The value never grows, so nothing can overflow. */
+const shiftRight: CallInliner = ({ args }, [layout]) => {
+  const places = numberIn(args[1]) ?? -1;
+  if (places < 0 || places >= 64 || !isNarrow(layout)) return undefined;
+  const shifted = (bound: number): number => Math.floor(bound / 2 ** places);
+  return {
+    bounds: { min: shifted(layout.min), max: shifted(layout.max) },
+    write: (_, [value, by], isNull) => integerResult(isNull, asInteger(value).shrS(asInteger(by))),
+  };
+};
+
 export const NUMBER_INLINERS: Inliners = {
   abs: (call, layouts) => (isFloat(call.type) ? ofFloat((value) => value.abs()) : exactAbs(call, layouts)),
   [`${OF_OPERAND}abs`]: exactAbs,
@@ -143,9 +118,8 @@ export const NUMBER_INLINERS: Inliners = {
   sign,
   sqrt,
   mod,
-  greatest: extreme('>'),
-  least: extreme('<'),
   bitand: bitwise('and'),
   bitor: bitwise('or'),
   bitxor: bitwise('xor'),
+  bit_shift_right: shiftRight,
 };

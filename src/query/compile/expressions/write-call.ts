@@ -1,11 +1,15 @@
 import { isExact } from '../../../core/values/types.js';
 import type { CallExpr } from '../../expr/expr.js';
 import { ARRAY_INLINERS } from '../calls/arrays.js';
+import { callingBack } from '../calls/call-back.js';
+import { CHARACTER_INLINERS } from '../calls/characters.js';
 import { CLOCK_INLINERS } from '../calls/clock.js';
+import { EXTREME_INLINERS } from '../calls/extremes.js';
 import type { Inlined } from '../calls/inlined.js';
 import { INTERVAL_INLINERS } from '../calls/intervals.js';
 import { JSON_INLINERS } from '../calls/json.js';
 import { CASE_INLINERS } from '../calls/letter-case.js';
+import { MD5_INLINERS } from '../calls/md5.js';
 import { NEW_TEXT_INLINERS } from '../calls/new-text.js';
 import { NUMBER_INLINERS } from '../calls/numbers.js';
 import { REGEXP_INLINERS } from '../calls/regexp.js';
@@ -23,7 +27,10 @@ const INLINERS = new Map(
     NEW_TEXT_INLINERS,
     ARRAY_INLINERS,
     CASE_INLINERS,
+    CHARACTER_INLINERS,
+    MD5_INLINERS,
     NUMBER_INLINERS,
+    EXTREME_INLINERS,
     ROUNDING_INLINERS,
     CLOCK_INLINERS,
     JSON_INLINERS,
@@ -41,7 +48,7 @@ export function hasInliner(name: string): boolean {
 /** How a loop evaluates a call, and the layout of its results. Undefined if no loop can. */
 export function inlinedCall(scope: LayoutScope, call: CallExpr): (Inlined & { readonly layout: Layout }) | undefined {
   const layouts = call.args.map((arg) => scope.layoutOf(arg));
-  const inlined = INLINERS.get(call.name)?.(call, layouts);
+  const inlined = INLINERS.get(call.name)?.(call, layouts) ?? callingBack(call);
   if (!inlined) return undefined;
   const { min, max } = inlined.bounds ?? { min: -Infinity, max: Infinity };
   const nullable = layouts[inlined.skipsNulls ? 'every' : 'some']((layout) => layout.nullable);

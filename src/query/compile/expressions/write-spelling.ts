@@ -3,7 +3,7 @@ import { isExact, isNumeric, scaleOf } from '../../../core/values/types.js';
 import { readInt128 } from '../../../core/wasm/byte-kernels.js';
 import { i8x16, i64x2, swapBytes, v128 } from '../../../core/wasm/simd.js';
 import { local, loop, store, when } from '../../../core/wasm/statements.js';
-import { constant, type I32, type I64, load, select } from '../../../core/wasm/values.js';
+import { constant, type I32, type I64, load, select, type V128 } from '../../../core/wasm/values.js';
 import { textResult } from '../calls/inlined.js';
 import { fitsInt64, type Layout } from '../layout.js';
 import { writeTake } from '../loops/loop-memory.js';
@@ -13,9 +13,8 @@ import { asInteger, type ByteSpan, type LoopOperand } from '../loops/operand.js'
 const [ZERO, POINT, MINUS] = Buffer.from('0.-');
 const INT64_DIGITS = 19;
 const HEX_DIGITS = Buffer.from('0123456789abcdef');
-/** The hexadecimal digits at which each of a UUID's groups starts. */
-const UUID_GROUPS = [0, 8, 12, 16, 20];
-const UUID_LENGTH = 36;
+/** The hexadecimal digits of a UUID that follow a hyphen. */
+const UUID_HYPHENS = [8, 12, 16, 20];
 
 /** Undefined for the types that are left to `formatValue`. */
 export function spellingWriter(
@@ -54,17 +53,24 @@ function spellNumber(value: I64, scale: number): ByteSpan {
 
 function spellUuid(writer: LoopWriter, operand: LoopOperand): ByteSpan {
   const { low, high } = readInt128(writer.spanOf(operand));
-  const bytes = local(i64x2.of(swapBytes(high), swapBytes(low)));
+  return spellHex(writer, i64x2.of(swapBytes(high), swapBytes(low)), UUID_HYPHENS);
+}
+
+/** The 32 hexadecimal digits of 16 bytes, with a hyphen before each digit that `hyphens` lists. */
+export function spellHex(writer: LoopWriter, value: V128, hyphens: readonly number[] = []): ByteSpan {
+  const bytes = local(value);
   const alphabet = load.v128(writer.array(HEX_DIGITS));
   const [upper, lower] = [i8x16.shrU(bytes, 4), v128.and(bytes, constant('v128', 0x0f))].map((halves) =>
     local(i8x16.swizzle(alphabet, halves)),
   );
-  const address = writeTake(constant('i32', UUID_LENGTH));
-  // Each store runs on past its group, where the next one then writes.
-  for (const [group, first] of UUID_GROUPS.entries()) {
+  const length = constant('i32', 32 + hyphens.length);
+  const address = writeTake(length);
+  // Each store writes 16 digits. Those past its group are overwritten by the next.
+  for (const first of [...new Set([0, 16, ...hyphens])].sort((a, b) => a - b)) {
     const lanes = Array.from({ length: 16 }, (_, i) => (((first + i) >> 1) % 16) + (i % 2) * 16);
-    if (group > 0) store.u8(address, MINUS, first + group - 1);
-    store.v128(address, i8x16.shuffle(upper, lower, lanes), first + group);
+    const at = first + hyphens.filter((digit) => digit <= first).length;
+    if (hyphens.includes(first)) store.u8(address, MINUS, at - 1);
+    store.v128(address, i8x16.shuffle(upper, lower, lanes), at);
   }
-  return { address, length: constant('i32', UUID_LENGTH) };
+  return { address, length };
 }

@@ -1,6 +1,6 @@
 import { isString } from '../../../core/values/types.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
-import { columnsIn, hasCall } from '../../expr/trees.js';
+import { columnsIn, isCostly } from '../../expr/trees.js';
 import { outputColumns } from '../../logical/columns.js';
 import type { AggregateCall, Plan } from '../../logical/plan.js';
 import { selfJoinColumn } from '../../plan/properties/origin.js';
@@ -24,7 +24,7 @@ const SHORT_TOP = 1 << 15;
 function columnsToCode({ name, argument }: AggregateCall): Expr[] {
   const [column, ...others] = argument ? columnsIn([argument]).values() : [];
   if (!column || others.length > 0 || isString(column.type)) return [];
-  return (argument?.kind === 'column' ? name === 'min' || name === 'max' : hasCall(argument as Expr)) ? [column] : [];
+  return (argument?.kind === 'column' ? name === 'min' || name === 'max' : isCostly(argument as Expr)) ? [column] : [];
 }
 
 /** Adds the uses that a node makes of its inputs' columns. The nodes above it must have been noted. */
