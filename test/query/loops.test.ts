@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { BitloomError } from '../../src/core/errors.js';
 import { withDictionary } from '../../src/core/sorting/rank.js';
 import { BIGINT, BOOLEAN, DOUBLE, decimal, INT, TEXT, TIMESTAMP } from '../../src/core/values/types.js';
-import { exact, MICROS_PER_DAY } from '../../src/core/values/values.js';
+import { exact, MICROS_PER_DAY, typeBounds } from '../../src/core/values/values.js';
 import { valuesOf } from '../../src/core/vectors/vector.js';
 import { vectorOf } from '../../src/core/vectors/vector-builder.js';
 import { allocateNew } from '../../src/core/vectors/vector-ops.js';
@@ -181,6 +181,7 @@ function trees(depth) {
         separators,
       ),
       made(call, oneOf('to_char'), time, texts('YYYY-MM', 'Dy "HH" IW', 'DD am', 'MM MI')),
+      time,
     ],
     time: [made(call, oneOf('date_trunc'), periods, time)],
   };
@@ -248,4 +249,60 @@ test.each([
   const expr = call(`extract_${field}`, column(0, 'at', TIMESTAMP));
   expect(isAllInLoop(scope, expr)).toBe(true);
   expect(scope.layoutOf(expr)).toMatchObject({ nullable: false, min, max });
+});
+
+/** Holds the loop of an expression to the interpreter. Each column is a type and its values. */
+function expectSameInLoop(expr, ...columns) {
+  const vectors = columns.map(([type, values]) => vectorOf(values, type));
+  const scope = tabulatingScope(0);
+  for (const [id, [type]] of columns.entries()) scope.define(id, layoutOfVector(vectors[id], type));
+  expect(isAllInLoop(scope, expr)).toBe(true);
+  const functionOf = (node) =>
+    node.kind === 'column' ? (row) => columns[node.id][1][row] : interpret(node, functionOf);
+  const { length } = vectors[0];
+  const result = new Projector(scope, expr).apply(frameOf(new Map(vectors.entries()), length), allocateNew);
+  const run = functionOf(expr);
+  expect(valuesOf(result, expr.type)).toEqual(Array.from({ length }, (_, row) => run(row)));
+}
+
+const sampleOf = (value, seed) => fc.sample(fc.option(value, { freq: 30 }), { seed, numRuns: rounds(4000) });
+const wordsOf = (maxLength, ...units) => fc.string({ unit: oneOf(...units), maxLength, size: 'max' });
+const twoTexts = [column(0, 'text', TEXT), column(1, 'sought', TEXT)];
+
+test.each([false, true])('a LIKE pattern may differ from row to row (ignoring case: %s)', (ignoreCase) => {
+  const like = { kind: 'like', type: BOOLEAN, args: twoTexts, ignoreCase };
+  for (const letters of [
+    ['a', 'A', '@', '`'],
+    ['k', 'K', '\u212a', 'é', 'É', '😀'],
+  ]) {
+    const patterns = wordsOf(6, ...letters, '%', '%', '%', '_', '_', '\\%', '\\\\');
+    expectSameInLoop(like, [TEXT, sampleOf(wordsOf(5, ...letters, '%', '\\'), 1)], [TEXT, sampleOf(patterns, 2)]);
+  }
+  const long = 'a'.repeat(500);
+  expectSameInLoop(like, [TEXT, [long, `${long}b`]], [TEXT, Array(2).fill(`%${long.slice(400)}b`)]);
+  expect(() => expectSameInLoop(like, [TEXT, ['b', 'b']], [TEXT, ['b', 'a\\']])).toThrow(
+    'must not end with its escape',
+  );
+});
+
+test.each(['strpos', 'contains'])('%s seeks text of any length that differs from row to row', (name) => {
+  const [haystacks, needles] = [6, 2].map((length) =>
+    wordsOf(length, 'a', 'é', 'é'.repeat(40), `${'a'.repeat(250)}😀`),
+  );
+  expectSameInLoop(call(name, ...twoTexts), [TEXT, sampleOf(haystacks, 3)], [TEXT, sampleOf(needles, 4)]);
+});
+
+test('loops spell timestamps of every year', () => {
+  const { min, max } = typeBounds(TIMESTAMP);
+  const moment = fc
+    .tuple(fc.bigInt(BigInt(min), BigInt(max)), oneOf(1n, 100n, 1000n, 1_000_000n, 3_600_000_000n))
+    .map(([micros, unit]) => exact((micros / unit) * unit));
+  const [at, moments] = [column(0, 'at', TIMESTAMP), [TIMESTAMP, [min, max, ...sampleOf(moment, 5)]]];
+  expectSameInLoop(castTo(TEXT, at), moments);
+  for (const [name, template] of [
+    ['to_char', 'FMYYYY YY Month FMDD Dy D HH12 FMMI SS.MS am'],
+    ['strftime', '%c.%f é %e %-H %A'],
+    ['date_format', '%c/%e %l %r'],
+  ])
+    expectSameInLoop(call(name, at, constant(template, TEXT)), moments);
 });

@@ -11,8 +11,8 @@ export interface CivilDate {
 }
 
 /** From 0000-03-01 to 1970-01-01. */
-const EPOCH_SHIFT = 719_468;
-const DAYS_PER_400_YEARS = 146_097;
+export const EPOCH_SHIFT = 719_468;
+export const DAYS_PER_400_YEARS = 146_097;
 const MONTH_LENGTHS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 export const MONTH_NAMES =

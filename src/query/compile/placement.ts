@@ -35,7 +35,7 @@ function choosePlace(scope: LayoutScope, expr: Expr): Placement {
   if (countNodes(expr, MAX_LOOP_NODES) > MAX_LOOP_NODES) return 'rows';
   // Text that may be far longer than its inputs is made a row at a time, so that a whole frame of it is never held.
   if (args.some((arg) => expandsText(arg) && placeOf(scope, arg) === 'rows')) return 'rows';
-  if (expr.kind === 'like') return hasFixedPattern(expr) && !expandsText(args[0]) ? 'flags' : 'rows';
+  if (expr.kind === 'like' && hasFixedPattern(expr)) return expandsText(args[0]) ? 'rows' : 'flags';
   if (isConditional(expr) && args.slice(1).some((arg) => mayFailAhead(scope, arg))) return 'rows';
   return canWrite(scope, expr) ? 'loop' : 'rows';
 }

@@ -59,7 +59,7 @@ export class RowEvaluator {
     if (expr.kind === 'column') return valueReader(this.operandOf(expr), expr.type);
     const readText = textReaderOf(expr) ?? replacerOf(expr);
     const text = expr.args[0] as Expr;
-    if (readText && (text.kind === 'column' || this.suitsLoop(text, isGuarded)))
+    if (readText && (text.kind === 'column' || this.fitsLoop(text, isGuarded)))
       return bytesReader(this.operandOf(text), readText);
     const node = regroupIfLong(expr) ?? expr;
     let place = 0;
@@ -76,14 +76,20 @@ export class RowEvaluator {
       : this.interpreted(expr, isGuarded);
   }
 
+  /** Text is left out unless the loop saves work, since a string must then be made of it all the same. */
   private suitsLoop(expr: Expr, isGuarded: boolean): boolean {
+    const isQuicker =
+      !isString(expr.type) ||
+      isJsonLookUp(expr) ||
+      isPatternSearch(expr) ||
+      this.scope.tabulationOf(expr) !== undefined;
+    return isQuicker && this.fitsLoop(expr, isGuarded);
+  }
+
+  private fitsLoop(expr: Expr, isGuarded: boolean): boolean {
     const { scope } = this;
     if (expr.args.length === 0 || this.compiledOperands >= MAX_COMPILED_OPERANDS) return false;
-    if (!Projector.isCompiled(scope, expr)) return false;
-    // Finding a part of a document in a loop saves making a string of all of it.
-    if (isJsonLookUp(expr)) return true;
-    const isQuicker = !isString(expr.type) || isPatternSearch(expr) || scope.tabulationOf(expr) !== undefined;
-    return isQuicker && (!isGuarded || isHarmless(scope, expr));
+    return Projector.isCompiled(scope, expr) && (!isGuarded || isJsonLookUp(expr) || isHarmless(scope, expr));
   }
 
   private operandOf(expr: Expr): VectorOperand {

@@ -8,7 +8,7 @@ import { constantText } from '../../expr/json-paths.js';
 import type { ByteSpan } from '../loops/operand.js';
 
 /** At worst a search takes the product of the two lengths, and a loop cannot be stopped. */
-const MAX_SEPARATOR_LENGTH = 64;
+export const MAX_SEPARATOR_LENGTH = 64;
 
 /** Whether a loop may search for it. */
 export function isSeparator(expr: Expr): boolean {

@@ -1,4 +1,5 @@
 // Text functions that measure, test or cut their operand where it lies.
+import { MAX_VECTOR_BYTES } from '../../../core/vectors/vector.js';
 import { skipCharacters, writeCharacterCount, writeEqualBytes } from '../../../core/wasm/byte-kernels.js';
 import { local, loop, when } from '../../../core/wasm/statements.js';
 import { type I32, type I64, load, select } from '../../../core/wasm/values.js';
@@ -8,13 +9,11 @@ import { negativeLength } from '../../functions/text.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
 import { asInteger, type ByteSpan, type LoopOperand, unlessNull } from '../loops/operand.js';
 import { type CallInliner, type Inlined, type Inliners, integerResult, numberIn, textResult } from './inlined.js';
-import { countParts, forEachPart, isSeparator, separatorOf, writeFind } from './text-parts.js';
-
-const MAX_LENGTH = 0x7fff_ffff;
+import { countParts, forEachPart, isSeparator, separatorOf } from './text-parts.js';
 
 function measure(lengthOf: (...texts: ByteSpan[]) => I32): Inlined {
   return {
-    bounds: { min: 0, max: MAX_LENGTH },
+    bounds: { min: 0, max: MAX_VECTOR_BYTES },
     write: (writer, texts, isNull) =>
       integerResult(isNull, lengthOf(...texts.map((text) => writer.spanOf(text))).toI64()),
   };
@@ -125,18 +124,10 @@ function trimmer(ends: 'left' | 'right' | 'both'): CallInliner {
   };
 }
 
-const position = measure((text, sought) => {
-  const offset = writeFind(text, sought);
-  return select(offset.lt(text.length), writeCharacterCount({ address: text.address, length: offset }).add(1), 0);
-});
-
 export const TEXT_INLINERS: Inliners = {
   length: () => measure(writeCharacterCount),
   // A BYTEA is held as one character for each byte.
   octet_length: ({ args }) => measure(args[0].type.kind === 'bytea' ? writeCharacterCount : ({ length }) => length),
-  strpos: ({ args }) => (isSeparator(args[1]) ? position : undefined),
-  contains: ({ args }) =>
-    isSeparator(args[1]) ? test((text, sought) => writeFind(text, sought).lt(text.length)) : undefined,
   starts_with: () => hasAffix(() => 0),
   ends_with: () => hasAffix((spare) => spare),
   substring: () => substring,

@@ -4,6 +4,7 @@ import { ARRAY_INLINERS } from '../calls/arrays.js';
 import { callingBack } from '../calls/call-back.js';
 import { CHARACTER_INLINERS } from '../calls/characters.js';
 import { CLOCK_INLINERS } from '../calls/clock.js';
+import { TEMPLATE_INLINERS } from '../calls/date-templates.js';
 import { EXTREME_INLINERS } from '../calls/extremes.js';
 import type { Inlined } from '../calls/inlined.js';
 import { INTERVAL_INLINERS } from '../calls/intervals.js';
@@ -12,6 +13,7 @@ import { CASE_INLINERS } from '../calls/letter-case.js';
 import { MD5_INLINERS } from '../calls/md5.js';
 import { NEW_TEXT_INLINERS } from '../calls/new-text.js';
 import { NUMBER_INLINERS } from '../calls/numbers.js';
+import { POSITION_INLINERS } from '../calls/positions.js';
 import { REGEXP_INLINERS } from '../calls/regexp.js';
 import { ROUNDING_INLINERS } from '../calls/rounding.js';
 import { TEXT_INLINERS } from '../calls/text.js';
@@ -33,6 +35,8 @@ const INLINERS = new Map(
     EXTREME_INLINERS,
     ROUNDING_INLINERS,
     CLOCK_INLINERS,
+    TEMPLATE_INLINERS,
+    POSITION_INLINERS,
     JSON_INLINERS,
     REGEXP_INLINERS,
     ZONE_INLINERS,

@@ -6,6 +6,7 @@ import type { ConstantExpr, Expr } from '../../expr/expr.js';
 import { isPathCall } from '../../expr/json-paths.js';
 import { isPatternSearch } from '../../expr/pattern-searches.js';
 import { fitsInt64, heldBounds, spanOf } from '../layout.js';
+import { writeLike } from '../like/varying.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
 import {
   asFloat,
@@ -52,8 +53,9 @@ function writeOperation(writer: LoopWriter, expr: Expr): LoopOperand {
   const operands = (): LoopOperand[] => (expr.args as readonly Expr[]).map((arg) => writeExpr(writer, arg));
   switch (expr.kind) {
     case 'column':
+      throw new Error('the loop was not told of its column');
     case 'like':
-      throw new Error(`the loop was not told of its ${expr.kind}`);
+      return writeLike(writer, expr, operands());
     case 'constant':
       return writeConstant(writer, expr);
     case 'compare':

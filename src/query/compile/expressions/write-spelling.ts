@@ -1,14 +1,15 @@
-// Casts of exact numbers and UUIDs to text. They spell values as `formatValue` does.
+// Casts of exact numbers, timestamps and UUIDs to text. They spell values as `formatValue` does.
 import { isExact, isNumeric, scaleOf } from '../../../core/values/types.js';
 import { readInt128 } from '../../../core/wasm/byte-kernels.js';
 import { i8x16, i64x2, swapBytes, v128 } from '../../../core/wasm/simd.js';
 import { local, loop, store, when } from '../../../core/wasm/statements.js';
 import { constant, type I32, type I64, load, select, type V128 } from '../../../core/wasm/values.js';
+import { spellTimestamp } from '../calls/date-templates.js';
 import { textResult } from '../calls/inlined.js';
 import { fitsInt64, type Layout } from '../layout.js';
 import { writeTake } from '../loops/loop-memory.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
-import { asInteger, type ByteSpan, type LoopOperand } from '../loops/operand.js';
+import { asInteger, type ByteSpan, type LoopOperand, orIfNull } from '../loops/operand.js';
 
 const [ZERO, POINT, MINUS] = Buffer.from('0.-');
 const INT64_DIGITS = 19;
@@ -22,6 +23,9 @@ export function spellingWriter(
 ): ((writer: LoopWriter, operand: LoopOperand) => LoopOperand) | undefined {
   const { type } = source;
   if (type.kind === 'uuid') return (writer, operand) => textResult(operand.isNull, spellUuid(writer, operand));
+  if (type.kind === 'timestamp')
+    return (writer, operand) =>
+      textResult(operand.isNull, spellTimestamp(writer, local(orIfNull(operand.isNull, 0, asInteger(operand)))));
   if (!isNumeric(type) || !isExact(type) || !fitsInt64(source)) return undefined;
   return (_, operand) => textResult(operand.isNull, spellNumber(asInteger(operand), scaleOf(type)));
 }

@@ -145,6 +145,6 @@ function pastTests(step: I32, length: I32): I32 {
   return step.add(length.shl(1)).add(1);
 }
 
-function isContinuation(at: I32): I32 {
+export function isContinuation(at: I32): I32 {
   return load.u8(at).and(0xc0).eq(0x80);
 }

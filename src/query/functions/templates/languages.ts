@@ -1,6 +1,7 @@
 // The three languages of date templates: PostgreSQL's, C's as DuckDB has it, and MySQL's as Doris has it.
 import { BitloomError } from '../../../core/errors.js';
 import { quoteForMessage } from '../../../core/text/characters.js';
+import type { Value } from '../../../core/values/values.js';
 import { abbreviated, HALF, MONTH, number, respelled, type TemplatePiece, WEEKDAY } from './pieces.js';
 
 export interface Language {
@@ -13,6 +14,16 @@ export interface Language {
   readonly defaultYear: number;
   /** How the 12 of a 12-hour clock is read with no AM or PM. */
   readonly twelveIsNoon?: boolean;
+}
+
+/** Undefined unless the template is a constant with no fault. A fault is reported when a row reaches it. */
+export function knownPieces(language: Language, template: Value | undefined): TemplatePiece[] | undefined {
+  try {
+    return typeof template === 'string' ? language.pieces(template) : undefined;
+  } catch (error) {
+    if (error instanceof BitloomError) return undefined;
+    throw error;
+  }
 }
 
 const MAX_TEMPLATE_LENGTH = 10_000;

@@ -10,21 +10,11 @@ import { timeZone } from '../../../core/values/time-zones.js';
 import { DATE, INT, TEXT, TIMESTAMP, TIMESTAMPTZ } from '../../../core/values/types.js';
 import { type Exact, fitsType, type Value } from '../../../core/values/values.js';
 import { type FunctionTable, fixed, overloaded, rememberLast, type ScalarFunction } from '../function.js';
-import { C, type Language, MYSQL, POSTGRES } from './languages.js';
-import { isDailyPiece, type TemplatePiece } from './pieces.js';
+import { C, knownPieces, type Language, MYSQL, POSTGRES } from './languages.js';
+import { isDailyPiece } from './pieces.js';
 import { type Mismatch, readDate } from './read-date.js';
 import { dateWriter } from './write-date.js';
 import { numberWriter } from './write-number.js';
-
-/** Undefined unless the template is a constant with no fault. A fault is reported when a row reaches it. */
-function knownPieces(language: Language, template: Value | undefined): TemplatePiece[] | undefined {
-  try {
-    return typeof template === 'string' ? language.pieces(template) : undefined;
-  } catch (error) {
-    if (error instanceof BitloomError) return undefined;
-    throw error;
-  }
-}
 
 /** Only the binder gives the third argument: the offset of the local time that an instant has become. */
 function writer(language: Language): ScalarFunction {
