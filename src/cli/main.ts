@@ -13,7 +13,7 @@ import { addTpchCommand } from './commands/tpch.js';
 import { addTypesCommand } from './commands/types.js';
 import { examples } from './options.js';
 import { reportError } from './output/errors.js';
-import { escapeLines, OutputClosed } from './output/terminal.js';
+import { escapeLines, OutputClosed, USAGE_OUTPUT } from './output/terminal.js';
 
 const FAILED = 1;
 const WRONG_USAGE = 2;
@@ -24,7 +24,7 @@ function createProgram(): Command {
     .version(manifest.version)
     .exitOverride()
     .showHelpAfterError('(add --help for usage and examples)')
-    .configureOutput({ outputError: (text, write) => write(escapeLines(text)) })
+    .configureOutput({ ...USAGE_OUTPUT, outputError: (text, write) => write(escapeLines(text)) })
     .addHelpText(
       'after',
       examples(

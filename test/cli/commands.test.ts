@@ -82,6 +82,12 @@ describe('sql', () => {
     expect(await values('piped.db', 'SELECT count(*) FROM made')).toBe('0');
   });
 
+  test('help ends quietly at a closed pipe', async () => {
+    const { child, ended } = start(process.execPath, [CLI, 'serve', '--help']);
+    child.stdout.destroy();
+    expect(await ended).toMatchObject({ status: 0, stderr: '' });
+  });
+
   test('points at the fault in a later statement', async () => {
     const { status, stderr } = await inNewProcess([
       'sql',

@@ -60,6 +60,12 @@ export function print(data: string | Uint8Array): Promise<void> {
   });
 }
 
+/** For the parser of arguments, which writes help and errors without waiting. */
+export const USAGE_OUTPUT = {
+  writeOut: (text: string): void => void ignoringErrorEvents(process.stdout).write(text),
+  writeErr: (text: string): void => void ignoringErrorEvents(process.stderr).write(text),
+};
+
 export function note(message: string): void {
   ignoringErrorEvents(process.stderr).write(`${escapeLines(message)}\n`);
 }

@@ -143,10 +143,13 @@ export interface ThreadField {
   readonly address: I32;
 }
 
+/** A thread keeps its fields in one slab of the heap. */
+const MAX_FIELD_BYTES = 2 ** 20;
 let fieldBytes = 0;
 
 export function threadField(bytes: number): ThreadField {
   const offset = fieldBytes;
   fieldBytes += Math.ceil(bytes / 64) * 64;
+  if (fieldBytes > MAX_FIELD_BYTES) throw new Error("the threads' fields have outgrown their slab");
   return { offset, address: valueFrom('i32', '\x23\0').add(offset) };
 }
