@@ -8,7 +8,7 @@ import { filter } from '../../logical/nodes.js';
 import type { Limit, Plan } from '../../logical/plan.js';
 import type { Planning } from '../planning.js';
 
-/** Numbers the rows, and keeps those whose numbers are in range. */
+/** Numbers the rows, and keeps those whose numbers are in range, in their order. */
 export function numberRows(limit: Limit, planning: Planning): Plan {
   const [input] = limit.inputs;
   if (input.kind === 'project') return { ...input, inputs: [numberRows({ ...limit, inputs: input.inputs }, planning)] };
@@ -18,7 +18,11 @@ export function numberRows(limit: Limit, planning: Planning): Plan {
   const { offset, count } = limit;
   const tests = offset > 0 ? [within(column, setOfComparison('>', offset))] : [];
   if (count !== null) tests.push(within(column, setOfComparison('<=', addExact(offset, count))));
-  return filter({ kind: 'window', inputs: [rows], column, name: 'row_number', args: [], partition: [], order }, tests);
+  const numbered: Plan = { kind: 'window', inputs: [rows], column, name: 'row_number', args: [], partition: [], order };
+  const kept = filter(numbered, tests);
+  if (order.length === 0) return kept;
+  // A window leaves its rows where they were. `ARRAY(query)` sees their order; if nothing does, the sort is dropped.
+  return { kind: 'sort', inputs: [kept], keys: [{ expr: column, descending: false, nullsFirst: false }] };
 }
 
 function mergeLimits(outer: Limit, inner: Limit): Limit {
