@@ -1,10 +1,11 @@
 import { partition } from '../../../core/partition.js';
+import { canFail } from '../../expr/effects.js';
 import type { ColumnExpr, ColumnId, Expr } from '../../expr/expr.js';
 import { printExpr } from '../../expr/print.js';
 import { columnsIn, readsAny, readsOnly } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
 import { filter, join, passThrough, project, testsExistence } from '../../logical/nodes.js';
-import type { Aggregate, Join, JoinKey, Plan, Window } from '../../logical/plan.js';
+import type { Aggregate, Join, JoinKey, Plan, Project, Window } from '../../logical/plan.js';
 import { expressionsOf, nodesOf, transformUp } from '../../logical/traverse.js';
 import { estimateScan } from '../estimate/rows.js';
 import { estimateValues } from '../estimate/values.js';
@@ -93,7 +94,7 @@ class PredicatePuller {
       case 'sort':
         return this.pull(plan.inputs[0]);
       case 'project': {
-        const input = this.readsOuter(plan) ? undefined : this.pull(plan.inputs[0]);
+        const input = this.pullFromInput(plan);
         if (!input) return undefined;
         const [read, kept] = [columnsIn(input.predicates), outputIds(plan)];
         const added = outputColumns(input.plan).filter(({ id }) => read.has(id) && !kept.has(id));
@@ -112,9 +113,15 @@ class PredicatePuller {
     }
   }
 
+  /** A node that the predicates are lifted over also sees the rows that they rule out, so it must not be able to fail. */
+  private pullFromInput(plan: Project | Aggregate | Window): Pulled | undefined {
+    const input = this.readsOuter(plan) ? undefined : this.pull(plan.inputs[0]);
+    return input?.predicates.length && expressionsOf(plan).some(canFail) ? undefined : input;
+  }
+
   /** `inner = outer` picks whole groups once `inner` is a key. No other comparison does. */
   private pullThroughGroups(plan: Aggregate): Pulled<Aggregate> | undefined {
-    const input = this.readsOuter(plan) ? undefined : this.pull(plan.inputs[0]);
+    const input = this.pullFromInput(plan);
     if (!input) return undefined;
     const inner = outputIds(input.plan);
     const keys = [...plan.keys];
@@ -134,8 +141,8 @@ class PredicatePuller {
   /** `inner = outer` picks whole partitions once `inner` is among their keys. All are then computed, wanted or not. */
   private pullThroughWindow(plan: Window): Pulled | undefined {
     // Pulling drops sorts, and a window may see the order of its input.
-    if (this.readsOuter(plan) || nodesOf(plan).some(({ kind }) => kind === 'sort')) return undefined;
-    const input = this.pull(plan.inputs[0]);
+    if (nodesOf(plan).some(({ kind }) => kind === 'sort')) return undefined;
+    const input = this.pullFromInput(plan);
     if (input?.predicates.length !== 1) return undefined;
     const key = asJoinKey(input.predicates[0], this.outer, outputIds(input.plan));
     if (!key || !this.wantsMostValues(key, input.plan)) return undefined;
