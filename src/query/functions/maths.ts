@@ -64,7 +64,9 @@ function roundFloat(value: number, places: number, rounding: Rounding): number {
   if (!Number.isFinite(value) || value === 0) return value;
   const digits = roundAsPrinted(value, places, rounding);
   const areExactDoubles = typeof digits === 'number' && places >= 0 && places <= SAFE_DIGITS;
-  return areExactDoubles ? digits / (powerOfTen(places) as number) : Number(`${digits}e${-places}`);
+  const rounded = areExactDoubles ? digits / (powerOfTen(places) as number) : Number(`${digits}e${-places}`);
+  if (!Number.isFinite(rounded)) throw outOfRange(DOUBLE);
+  return rounded;
 }
 
 /** A decimal keeps as many places as it is rounded to, if that is known before the rows are. */
