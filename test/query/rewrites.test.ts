@@ -74,6 +74,15 @@ it.each([
   expect(await lines(db, sql)).toEqual(expected);
 });
 
+it.each(['false', 'a = b AND 1 = 0', 'a < b AND NULL'])(
+  'a full join ON %s tests no pair of rows',
+  async (condition) => {
+    const sql = `SELECT count(*), count(a), sum(b)
+    FROM generate_series(1, 400000) l (a) FULL JOIN generate_series(1, 300000) r (b) ON ${condition}`;
+    expect(await lines(db, sql)).toEqual(['700000|400000|45000150000']);
+  },
+);
+
 it('plans a function alike under each of its spellings', async () => {
   const planOf = (calls) => lines(db, `EXPLAIN SELECT max(${calls}) FROM d`);
   expect(await planOf('len(substr(name, id)) + pow(id, 2)')).toEqual(

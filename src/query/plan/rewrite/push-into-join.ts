@@ -1,11 +1,11 @@
 import { partition } from '../../../core/partition.js';
-import { BOOLEAN } from '../../../core/values/types.js';
+import { BOOLEAN, INT } from '../../../core/values/types.js';
 import { complement, contains, intersection } from '../../../core/values/value-set.js';
 import { canFail, isVolatile } from '../../expr/effects.js';
 import type { ColumnId, Expr } from '../../expr/expr.js';
 import { rejectsNulls } from '../../expr/nulls.js';
 import { compare, within } from '../../expr/predicates.js';
-import { simplifyFilters } from '../../expr/simplify.js';
+import { isFalse, simplifyFilters } from '../../expr/simplify.js';
 import { allOf, anyOf, conjuncts, constant, FALSE, mapArgs, readsOnly } from '../../expr/trees.js';
 import { outputColumns, outputIds } from '../../logical/columns.js';
 import { extend, filter, join } from '../../logical/nodes.js';
@@ -32,6 +32,7 @@ export function pushIntoJoin(plan: Join, filters: readonly Expr[], later: readon
   const simpler =
     markAsFilter(keyed, filters) ??
     outerAsAnti(keyed, filters, right) ??
+    keyedByNulls(keyed, planning) ??
     strengthen(keyed, [...filters, ...later], left, right, planning);
   if (simpler) return pushdown.push(simpler, filters, later);
   return distribute(keyed, filters, later, left, right, pushdown);
@@ -73,6 +74,14 @@ function outerAsAnti(plan: Join, filters: readonly Expr[], right: SideColumns): 
   if (!filters.some(isUnmatchedTest)) return undefined;
   const nulls = outputColumns(plan.inputs[1]).map((column) => ({ column, expr: constant(null, column.type) }));
   return extend({ ...plan, type: 'anti' }, nulls);
+}
+
+/** A full join `ON false` keeps both sides whole. Keys that are always NULL spare it from testing every pair of rows. */
+function keyedByNulls(plan: Join, planning: Planning): Join | undefined {
+  if (plan.type !== 'full' || !plan.conditions.some(isFalse)) return undefined;
+  const keys = plan.inputs.map(() => planning.newColumn({ name: 'no_match', type: INT }));
+  const [left, right] = plan.inputs.map((input, i) => extend(input, [{ column: keys[i], expr: constant(null, INT) }]));
+  return { ...plan, inputs: [left, right], keys: [], conditions: [compare(keys[0], '=', keys[1])] };
 }
 
 /**
