@@ -29,6 +29,17 @@ describe('a slow statement', () => {
     expect(await lines(db, 'SELECT count(*) FROM t')).toEqual(['5000']);
   });
 
+  // One frame of these would take many minutes, which is longer than a test may.
+  test.each([`s LIKE '%aaaaa' || i || '%'`, `strpos(s, 'aaaa' || i || 'a') > 0`, `md5(substr(s, i)) = ''`])(
+    'is ended while its rows share one long text: %s',
+    async (condition) => {
+      const db = await temporaryDatabase(`CREATE TABLE one AS SELECT repeat('a', 8000000) AS s`, { threads: 1 });
+      const sql = `SELECT count(*) FROM one, generate_series(1, 60000) g (i) WHERE ${condition}`;
+      await db.query('SET statement_timeout = 100');
+      expect((await failure(db.query(sql))).message).toMatch(/statement_timeout/);
+    },
+  );
+
   test('times out while it is being bound', async () => {
     const db = await temporaryDatabase('SET statement_timeout = 1', { threads: 1 });
     const sql = `EXPLAIN SELECT 1 WHERE 'x' IN (${Array.from({ length: 5000 }, (_, i) => `md5('${i}')`)})`;

@@ -12,7 +12,7 @@ import { type Inliners, integerResult } from './inlined.js';
 import { spanOrEmpty } from './new-text.js';
 import { MAX_SEPARATOR_LENGTH, writeFind } from './text-parts.js';
 
-/** As `findBytes`, but metered, so that it can be stopped. */
+/** As `findBytes`, but it meters its comparisons, of which there may be very many. */
 const findLongBytes = new Kernel('findLongBytes', ['i32', 'i32', 'i32', 'i32'], 'i32');
 
 class LongFinder {

@@ -2,11 +2,10 @@
 import type { RE2JS } from 're2js';
 import { decodeText } from '../../../core/bytes.js';
 import { BitloomError } from '../../../core/errors.js';
-import { CHARACTER_COST, spend } from '../../../core/threads/work-meter.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { currentMachine, type Machine } from '../../../core/wasm/machine.js';
-import { hoist, local, when } from '../../../core/wasm/statements.js';
-import { constant, type I32, load } from '../../../core/wasm/values.js';
+import { local, when } from '../../../core/wasm/statements.js';
+import { type I32, load } from '../../../core/wasm/values.js';
 import type { Expr } from '../../expr/expr.js';
 import { constantText } from '../../expr/json-paths.js';
 import { compileRegexp, matchPlaces } from '../../functions/regexp.js';
@@ -21,12 +20,9 @@ import { spanOrEmpty } from './new-text.js';
 const MAX_KEPT_PATTERNS = 64;
 /** A pattern that fits the kernel is seldom longer, and a long one is slow to compile. */
 const MAX_PATTERN_LENGTH = 1024;
-/** A loop tells the meter of its searches each time that they have covered this much text. */
-const METERED_BYTES = 1 << 16;
 
 /** Takes a pattern's key and a text. It gives a sure `Verdict`, and sets the captures as the kernel does. */
 const searchSlowly = new Kernel('searchSlowly', ['i32', 'i32', 'i32', 'i32'], 'i32');
-const meterSearches = new Kernel('meterSearches', ['i32'], null);
 
 interface KeptPattern extends Pattern {
   readonly expression: RE2JS;
@@ -45,10 +41,6 @@ class Patterns {
       const places = matchPlaces(textAt(text, length), (this.get(textAt(key, keyLength)) as KeptPattern).expression);
       if (places) machine.words.set(places, (machine.base + CAPTURES.offset) >>> 2);
       return places ? Verdict.Yes : Verdict.No;
-    });
-    machine.provide(meterSearches, (bytes) => {
-      spend(bytes * CHARACTER_COST);
-      return 0;
     });
   }
 
@@ -84,12 +76,6 @@ function patternOf(sourceArg: Expr, flagsArg: Expr | undefined): KeptPattern | u
 
 /** Whether the text has a match. If so, `CAPTURES` says where it and its groups lie. */
 function writeSearch(writer: LoopWriter, { program, groups, key }: KeptPattern, { address, length }: ByteSpan): I32 {
-  const unmetered = hoist(constant('i32', 0));
-  unmetered.set(unmetered.add(length));
-  when(unmetered.gt(METERED_BYTES), () => {
-    meterSearches.call(unmetered);
-    unmetered.set(0);
-  });
   const verdict = local(Verdict.Unsure);
   when(length.le(MAX_SEARCHED_BYTES), () =>
     verdict.set(searchRegexp.call(writer.array(program), address, length, 0, writer.i32(2 * (groups + 1)))),

@@ -7,7 +7,7 @@ import type { Expr } from '../../expr/expr.js';
 import { constantText } from '../../expr/json-paths.js';
 import type { ByteSpan } from '../loops/operand.js';
 
-/** At worst a search takes the product of the two lengths, and a loop cannot be stopped. */
+/** At worst a search takes the product of the two lengths, and the meter is told only of the text's. */
 export const MAX_SEPARATOR_LENGTH = 64;
 
 /** Whether a loop may search for it. */

@@ -8,6 +8,7 @@ import { isPatternSearch } from '../../expr/pattern-searches.js';
 import { fitsInt64, heldBounds, spanOf } from '../layout.js';
 import { writeLike } from '../like/varying.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
+import { writeMetering } from '../loops/metering.js';
 import {
   asFloat,
   asInteger,
@@ -51,11 +52,16 @@ function writeOperation(writer: LoopWriter, expr: Expr): LoopOperand {
   const tabulation = writer.scope.tabulationOf(expr);
   if (tabulation) return writeLookUp(writer, tabulation);
   const operands = (): LoopOperand[] => (expr.args as readonly Expr[]).map((arg) => writeExpr(writer, arg));
+  const meteredOperands = (): LoopOperand[] => {
+    const written = operands();
+    writeMetering(expr, written);
+    return written;
+  };
   switch (expr.kind) {
     case 'column':
       throw new Error('the loop was not told of its column');
     case 'like':
-      return writeLike(writer, expr, operands());
+      return writeLike(writer, expr, meteredOperands());
     case 'constant':
       return writeConstant(writer, expr);
     case 'compare':
@@ -67,7 +73,7 @@ function writeOperation(writer: LoopWriter, expr: Expr): LoopOperand {
     case 'cast':
       return writeCast(writer, expr, operands()[0]);
     case 'call':
-      return writeCall(writer, expr, operands());
+      return writeCall(writer, expr, meteredOperands());
     case 'isNull':
       return { form: 'test', isNull: null, value: valueOfFlag(operands()[0].isNull) };
     case 'not': {

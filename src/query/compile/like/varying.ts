@@ -16,7 +16,7 @@ const [ANY_RUN, ANY_CHARACTER, ESCAPE, LETTER_A] = Buffer.from('%_\\a');
 const CASE_BIT = 0x20;
 const LETTERS = 26;
 const ASCII = 0x80;
-/** A loop cannot be stopped, so it may go over a text only this many times. `LikePattern` is metered. */
+/** The meter is told only of a text's length, so it may be gone over only this often. `LikePattern` meters the rest. */
 const MAX_PASSES = 8;
 
 /** Takes the address and length of a text, those of a pattern, and whether to ignore case. So does `matchQuickly`. */
