@@ -2,7 +2,7 @@
 import { SAFE_DIGITS } from '../text/numbers.js';
 import { ELEMENT_END, ELEMENT_START, ESCAPE, FLOAT_DIGITS, NO_DIGITS, NULL_ELEMENT } from '../values/array-values.js';
 import { callKernel, filled } from '../wasm/arrays.js';
-import { type ByteSpan, writeCopy } from '../wasm/byte-kernels.js';
+import { type ByteSpan, eachByte, writeCopy } from '../wasm/byte-kernels.js';
 import { LANES, laneBits } from '../wasm/byte-search.js';
 import { Kernel } from '../wasm/kernel.js';
 import { byItems, callInStretches, INTS } from '../wasm/number-kernels.js';
@@ -125,8 +125,6 @@ export function encodeStrings(strings: BytesVector): Elements {
   return { offsets, bytes };
 }
 
-const EACH_BYTE = 0x0101_0101_0101_0101n;
-
 /** The digits of a number below 10^8, one to a byte, the highest place first. Each step halves every part at once. */
 export function eightDigits(value: I64): I64 {
   const parts = local(value);
@@ -155,11 +153,7 @@ const integerKernel = byItems(
           const magnitude = local(value.abs().toI64());
           // A negative number's digits are each taken from nine.
           const spelled = (digits: I64): I64 =>
-            select(
-              isNegative,
-              int64(EACH_BYTE * BigInt(NINE)).sub(digits),
-              digits.add(int64(EACH_BYTE * BigInt(ZERO))),
-            );
+            select(isNegative, eachByte(NINE).sub(digits), digits.add(eachByte(ZERO)));
           const putLeading = (part: I64, later: number): void => {
             const digits = local(eightDigits(part));
             const zeroBits = local(

@@ -12,6 +12,10 @@ export interface ByteSpan {
 
 export const EACH_BYTE = 0x0101_0101_0101_0101n;
 
+export function eachByte(byte: number): I64 {
+  return int64(BigInt(byte) * EACH_BYTE);
+}
+
 /** Ones in the lowest `count` bytes of a word. `count` may be any unsigned number. */
 export function lowBytes(count: I32): I64 {
   const some = constant('i64', 1).shl(count.shl(3).toI64()).sub(1);
@@ -102,16 +106,15 @@ export const writeInt64 = new Kernel('writeInt64', ['i64', 'i32'], 'i32', (value
   return digits.add(1);
 });
 
+/** Whether a byte of UTF-8 is not the first of its character. */
+export function continuesCharacter(byte: I32): I32 {
+  return byte.and(0xc0).eq(0x80);
+}
+
 /** The top bit of each of the first `count` bytes that starts a character of UTF-8. */
 function characterStarts(address: I32, count: I32): I64 {
   const word = local(load.i64(address));
-  return local(
-    word
-      .xor(-1)
-      .or(word.shl(1))
-      .and(int64(0x80n * EACH_BYTE))
-      .and(lowBytes(count)),
-  );
+  return local(word.xor(-1).or(word.shl(1)).and(eachByte(0x80)).and(lowBytes(count)));
 }
 
 /** How many of a word's bytes have their top bit set, given that no other bit is. */

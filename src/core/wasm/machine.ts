@@ -1,3 +1,4 @@
+import { decodeText } from '../bytes.js';
 import { LocalInstances } from '../local-instances.js';
 import { Heap, heapMemory, SLAB_BITS, SLAB_BYTES } from './heap.js';
 import { type Exported, type Kernel, MEMORY_BYTES, type SharedMemory } from './kernel.js';
@@ -80,6 +81,15 @@ export class Machine {
   /** Whether kernels can address the array, at its `byteOffset`. One from another thread has another buffer object. */
   holds(array: ArrayBufferView): boolean {
     return array.buffer === this.buffer || array.buffer.byteLength === MEMORY_BYTES;
+  }
+
+  /** A view of the bytes that a kernel points to. Its addresses past 2 GiB reach JavaScript as negative numbers. */
+  bytesAt(address: number, length: number): Uint8Array {
+    return new Uint8Array(this.buffer, address >>> 0, length);
+  }
+
+  textAt(address: number, length: number): string {
+    return decodeText(this.bytesAt(address, length), 0, length);
   }
 
   use(kernel: Kernel): Exported {

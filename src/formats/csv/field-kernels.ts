@@ -1,7 +1,7 @@
 // Each of these kernels reads one field of many records, in its plainest spellings, and flags the rest as unread.
 import { daysFromCivil, daysInMonth } from '../../core/values/calendar.js';
 import { MICROS_PER_DAY } from '../../core/values/values.js';
-import { writeCopy } from '../../core/wasm/byte-kernels.js';
+import { eachByte, writeCopy } from '../../core/wasm/byte-kernels.js';
 import { Kernel, threadField } from '../../core/wasm/kernel.js';
 import type { Machine } from '../../core/wasm/machine.js';
 import { BYTES, FLOATS, INTS } from '../../core/wasm/number-kernels.js';
@@ -20,7 +20,7 @@ import {
 import { constant, type F64, type I32, type I64, int64, load } from '../../core/wasm/values.js';
 import { CAPITAL_T, CAPITAL_Z, LOWER_CASE, POINT, SPACE, TAB } from '../ascii.js';
 import { floatPower, preparePowers, wholePower } from '../powers-of-ten.js';
-import { eachByte, nonDigits, readNumeral, scanDigits, scanDouble, type TextCursor } from '../records/scan-numbers.js';
+import { nonDigits, readNumeral, scanDigits, scanDouble, type TextCursor } from '../records/scan-numbers.js';
 import { QUOTING, Quoting } from './index-records.js';
 
 export const MAX_RUN_ROWS = 2048;

@@ -1,6 +1,6 @@
 // The parts of kernels that read numbers from text, eight digits at a step. Each moves `at` past what it reads, and
 // calls `giveUp` to leave a spelling to the general rules.
-import { EACH_BYTE } from '../../core/wasm/byte-kernels.js';
+import { eachByte } from '../../core/wasm/byte-kernels.js';
 import { declare, local, loop, type Variable, when } from '../../core/wasm/statements.js';
 import { constant, type F64, type I32, type I64, int64, load, select, without } from '../../core/wasm/values.js';
 import { LOWER_CASE, MINUS, PLUS, ZERO } from '../ascii.js';
@@ -17,10 +17,6 @@ export interface NumberStyle {
   readonly mark: I32;
   readonly lossless: I32;
   readonly isReal: I32;
-}
-
-export function eachByte(byte: number): I64 {
-  return int64(BigInt(byte) * EACH_BYTE);
 }
 
 /** Takes text that is XORed with '0'. Adding 6 to a digit then sets none of its upper four bits, and those are kept. */

@@ -3,6 +3,7 @@ import { eightDigits } from '../../core/vectors/encode-elements.js';
 import type { NumberVector } from '../../core/vectors/vector.js';
 import { type Allocate, allocateNew } from '../../core/vectors/vector-ops.js';
 import { filled } from '../../core/wasm/arrays.js';
+import { eachByte } from '../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../core/wasm/kernel.js';
 import { currentMachine } from '../../core/wasm/machine.js';
 import { byItems, callInStretches, MIN_KERNEL_ROWS } from '../../core/wasm/number-kernels.js';
@@ -17,7 +18,6 @@ const SLOT_WORDS = 6;
 const SLOT_BYTES = 4 * SLOT_WORDS;
 
 const DIGITS = 17;
-const EIGHT_ZEROS = 0x3030_3030_3030_3030n;
 
 /** A number of exactly `DIGITS` digits, of which `scale` are decimals. */
 interface Scaled {
@@ -69,8 +69,8 @@ function writeScaled({ digits, scale }: Scaled, to: I32): I32 {
   const significant = local(constant('i32', DIGITS).sub(zeroBits.toI32().shr(3)));
   const writeDigits = (at: I32): void => {
     store.u8(at, first.add(ZERO));
-    store.i64(at, middle.or(int64(EIGHT_ZEROS)), 1);
-    store.i64(at, last.or(int64(EIGHT_ZEROS)), 9);
+    store.i64(at, middle.or(eachByte(ZERO)), 1);
+    store.i64(at, last.or(eachByte(ZERO)), 9);
   };
   const wholeDigits = local(constant('i32', DIGITS).sub(scale));
   const length = local(0);
@@ -82,7 +82,7 @@ function writeScaled({ digits, scale }: Scaled, to: I32): I32 {
     length.set(select(significant.gt(wholeDigits), significant.add(1), wholeDigits));
   };
   const writeSmall = (): void => {
-    store.i64(to, int64(EIGHT_ZEROS));
+    store.i64(to, eachByte(ZERO));
     store.u8(to, POINT, 1);
     length.set(constant('i32', 2).sub(wholeDigits));
     writeDigits(local(to.add(length)));

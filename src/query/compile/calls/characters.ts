@@ -1,4 +1,5 @@
 // Text functions that visit single characters of UTF-8.
+import { continuesCharacter } from '../../../core/wasm/byte-kernels.js';
 import { local, repeatWhile, store, when } from '../../../core/wasm/statements.js';
 import { constant, type I32, load } from '../../../core/wasm/values.js';
 import { type Inlined, type Inliners, integerResult, textResult } from './inlined.js';
@@ -37,7 +38,7 @@ const reverse: Inlined = {
       const end = local(length);
       repeatWhile(end.gt(0), () => {
         const start = local(end.sub(1));
-        repeatWhile(start.gt(0).and(load.u8(address.add(start)).and(0xc0).eq(0x80)), () => start.set(start.sub(1)));
+        repeatWhile(start.gt(0).and(continuesCharacter(load.u8(address.add(start)))), () => start.set(start.sub(1)));
         // No character has more than four bytes, and the next one overwrites what is copied beyond it.
         store.i32(to, load.i32(address.add(start)));
         to.set(to.add(end.sub(start)));

@@ -1,5 +1,5 @@
 // upper and lower in a loop. ASCII is changed eight bytes at a time, and other text by JavaScript, which knows Unicode.
-import { decodeText, writeText } from '../../../core/bytes.js';
+import { writeText } from '../../../core/bytes.js';
 import { CHARACTER_COST, spend } from '../../../core/threads/work-meter.js';
 import { type ByteSpan, EACH_BYTE, lowBytes } from '../../../core/wasm/byte-kernels.js';
 import { Kernel, threadField } from '../../../core/wasm/kernel.js';
@@ -18,7 +18,7 @@ class UnicodeCase {
     const { bytes, words, base } = machine;
     machine.provide(changeUnicodeCase, (address, length, isUpper) => {
       spend(length * CHARACTER_COST);
-      const text = decodeText(bytes.subarray(address >>> 0, (address >>> 0) + length), 0, length);
+      const text = machine.textAt(address, length);
       const changed = isUpper ? text.toUpperCase() : text.toLowerCase();
       const size = Buffer.byteLength(changed);
       const to = machine.local(LoopMemory).take(size);

@@ -1,6 +1,5 @@
 // Searches for a constant regular expression. The kernel makes them, and hands re2js the rows that it is unsure of.
 import type { RE2JS } from 're2js';
-import { decodeText } from '../../../core/bytes.js';
 import { BitloomError } from '../../../core/errors.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { currentMachine, type Machine } from '../../../core/wasm/machine.js';
@@ -35,10 +34,9 @@ class Patterns {
   private readonly byKey = new Map<string, KeptPattern | undefined>();
 
   constructor(machine: Machine) {
-    const textAt = (address: number, length: number): string =>
-      decodeText(new Uint8Array(machine.buffer, address >>> 0, length), 0, length);
     machine.provide(searchSlowly, (key, keyLength, text, length) => {
-      const places = matchPlaces(textAt(text, length), (this.get(textAt(key, keyLength)) as KeptPattern).expression);
+      const { expression } = this.get(machine.textAt(key, keyLength)) as KeptPattern;
+      const places = matchPlaces(machine.textAt(text, length), expression);
       if (places) machine.words.set(places, (machine.base + CAPTURES.offset) >>> 2);
       return places ? Verdict.Yes : Verdict.No;
     });

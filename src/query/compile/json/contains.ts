@@ -1,5 +1,4 @@
 // `@>` with a constant on its right, written out as tests of the bytes on its left. It must agree with `jsonContains`.
-import { decodeText } from '../../../core/bytes.js';
 import { comparisonKey } from '../../../core/json/compare.js';
 import { jsonKind, OPEN_BRACE, OPEN_BRACKET, QUOTE, unquote } from '../../../core/json/scan.js';
 import type { JsonTree } from '../../../core/json/tree.js';
@@ -86,8 +85,7 @@ const equalByValue = new Kernel('equalByValue', TWO_SPANS, 'i32');
 /** Supplies `equalByValue`, for the spellings that a kernel cannot judge. */
 class NumberComparer {
   constructor(machine: Machine) {
-    const keyAt = (address: number, length: number): string =>
-      comparisonKey(decodeText(machine.bytes, address >>> 0, (address >>> 0) + length));
+    const keyAt = (address: number, length: number): string => comparisonKey(machine.textAt(address, length));
     machine.provide(equalByValue, (a, aLength, b, bLength) => Number(keyAt(a, aLength) === keyAt(b, bLength)));
   }
 }

@@ -1,5 +1,6 @@
 // The kernel that runs a LIKE pattern's program on texts. It holds nothing of any pattern, so it is compiled once.
 
+import { continuesCharacter } from '../../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { i8x16, v128 } from '../../../core/wasm/simd.js';
 import {
@@ -98,7 +99,7 @@ function match(program: I32, at: Variable<I32>, end: I32, work: Variable<I32>): 
         when(kind.eq(STEP.anyCharacter), () => {
           leaveIf(at.ge(end));
           at.set(at.add(1));
-          repeatWhile(at.lt(end).and(isContinuation(at)), () => at.set(at.add(1)));
+          repeatWhile(at.lt(end).and(continuesCharacter(load.u8(at))), () => at.set(at.add(1)));
           step.set(step.add(1));
           goOnIf();
         });
@@ -109,7 +110,7 @@ function match(program: I32, at: Variable<I32>, end: I32, work: Variable<I32>): 
           repeatWhile(left, () => {
             leaveIf(at.le(earliest));
             at.set(at.sub(1));
-            left.set(left.sub(isContinuation(at).eq(0)));
+            left.set(left.sub(continuesCharacter(load.u8(at)).eq(0)));
           });
           latestRun.set(0);
           step.set(step.add(1 + SIEVE_BYTES));
@@ -143,8 +144,4 @@ function failsTests(step: I32, length: I32, at: I32, end: I32): I32 {
 
 function pastTests(step: I32, length: I32): I32 {
   return step.add(length.shl(1)).add(1);
-}
-
-export function isContinuation(at: I32): I32 {
-  return load.u8(at).and(0xc0).eq(0x80);
 }

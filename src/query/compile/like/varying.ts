@@ -1,6 +1,6 @@
 // LIKE with a pattern that may differ from row to row, as in `title LIKE '%' || word || '%'`. Encoding each pattern
 // would cost far more than matching it, so the loop follows the pattern's own bytes, and leaves hard rows to `LikePattern`.
-import { decodeText } from '../../../core/bytes.js';
+import { continuesCharacter } from '../../../core/wasm/byte-kernels.js';
 import { Kernel } from '../../../core/wasm/kernel.js';
 import { currentMachine, type Machine } from '../../../core/wasm/machine.js';
 import { block, finish, local, loop, repeatWhile, type Variable, when } from '../../../core/wasm/statements.js';
@@ -9,7 +9,6 @@ import type { LikeExpr } from '../../expr/expr.js';
 import { rememberLast } from '../../functions/function.js';
 import type { LoopWriter } from '../loops/loop-writer.js';
 import { anyNull, type LoopOperand, valueOfFlag } from '../loops/operand.js';
-import { isContinuation } from './kernel.js';
 import { LikePattern } from './pattern.js';
 
 const [ANY_RUN, ANY_CHARACTER, ESCAPE, LETTER_A] = Buffer.from('%_\\a');
@@ -24,14 +23,12 @@ const matchSlowly = new Kernel('matchSlowly', ['i32', 'i32', 'i32', 'i32', 'i32'
 
 class SlowMatcher {
   constructor(machine: Machine) {
-    const bytesAt = (address: number, length: number): Uint8Array =>
-      new Uint8Array(machine.buffer, address >>> 0, length);
     const patternsOf = [false, true].map((ignoreCase) =>
       rememberLast((source: string) => new LikePattern(source, ignoreCase)),
     );
     machine.provide(matchSlowly, (text, length, pattern, patternLength, ignoreCase) => {
-      const source = decodeText(bytesAt(pattern, patternLength), 0, patternLength);
-      return Number(patternsOf[ignoreCase](source).matches(bytesAt(text, length), 0, length));
+      const source = machine.textAt(pattern, patternLength);
+      return Number(patternsOf[ignoreCase](source).matches(machine.bytesAt(text, length), 0, length));
     });
   }
 }
@@ -78,7 +75,7 @@ const matchQuickly = new Kernel(
           const found = local(load.u8(at));
           at.set(at.add(1));
           when(wanted.eq(ANY_CHARACTER), () => {
-            repeatWhile(at.ne(end).and(isContinuation(at)), () => at.set(at.add(1)));
+            repeatWhile(at.ne(end).and(continuesCharacter(load.u8(at))), () => at.set(at.add(1)));
             goOnIf();
           });
           handOverIf(wanted.eq(ESCAPE));

@@ -1,5 +1,6 @@
 // Searches short text for a regular expression by backtracking. No choice is made twice at one place, which keeps the
 // time linear: whatever followed from it has failed already.
+import { continuesCharacter } from '../../../core/wasm/byte-kernels.js';
 import { findBytes, LANES } from '../../../core/wasm/byte-search.js';
 import { Kernel, threadField } from '../../../core/wasm/kernel.js';
 import {
@@ -139,7 +140,7 @@ export const searchRegexp = new Kernel(
         leaveIf(from.eq(length));
       });
       const byte = load.u8(text.add(from));
-      const cannotStart = load.u8(program.add(byte), PROGRAM.starts).eq(0).or(byte.and(0xc0).eq(0x80));
+      const cannotStart = load.u8(program.add(byte), PROGRAM.starts).eq(0).or(continuesCharacter(byte));
       repeatWhile(from.lt(length).and(cannotStart), () => from.set(from.add(1)));
       cleared.set(select(cleared.lt(from), from, cleared));
       writeAttempt(program, text, length, from, cleared);
